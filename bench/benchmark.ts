@@ -7,6 +7,8 @@ export const OURS = 'clusterbus';
 /** One run of one side in one round. */
 export interface Trial {
   side: string;
+  /** From 1. */
+  round: number;
   size: number;
   /** Whether this run only checks that the benchmark works, with tiny sizes. */
   small: boolean;
@@ -59,6 +61,8 @@ export interface Benchmark {
   method: (size: number) => string;
   sides: readonly string[];
   size: { full: number; small: number };
+  /** The number of rounds without `--rounds`, if it is not three. One is enough if a trial repeats what it times. */
+  rounds?: number;
   /** Nothing is timed, so its trials run at the same time. */
   untimed?: boolean;
   rows: readonly Row[];

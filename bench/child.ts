@@ -1,6 +1,8 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { lastLines } from '../src/dev/servers/server.js';
+import { sleep } from '../src/platform/async/time.js';
+import { sum } from './statistics.js';
 import { until } from './until.js';
 import { type Usage, usageOf } from './usage.js';
 
@@ -73,6 +75,10 @@ export class Child {
     await until(`${this.name} says ${String(pattern)}`, () => pattern.test(this.output), this.controller.signal);
   }
 
+  signal(name: NodeJS.Signals): void {
+    this.#process.kill(name);
+  }
+
   /** Suspends the process, and returns the function that resumes it. */
   suspend(): () => void {
     this.#process.kill('SIGSTOP');
@@ -87,5 +93,15 @@ export class Child {
     const timer = setTimeout(() => this.#process.kill('SIGKILL'), GRACE);
     await this.#ended;
     clearTimeout(timer);
+  }
+}
+
+/** Waits until these processes use under a tenth of a core, or for 30 s. */
+export async function settle(children: Child[], signal: AbortSignal): Promise<void> {
+  const cpu = (): number => sum(children.map(({ usage }) => usage.cpu));
+  for (let tries = 0; tries < 100; tries++) {
+    const before = cpu();
+    await sleep(300, signal);
+    if (cpu() - before < 0.03) return;
   }
 }

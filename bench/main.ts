@@ -13,7 +13,7 @@ import { Servers } from './servers.js';
 interface Flags {
   only?: string[];
   sides?: string[];
-  rounds: number;
+  rounds?: number;
   small?: boolean;
   size?: number;
   json?: string;
@@ -36,7 +36,7 @@ const say = (message: string): void => console.error(message);
 
 /** A benchmark that fails does not keep the others from running. */
 async function measure(flags: Flags): Promise<Results> {
-  const { rounds, small = false } = flags;
+  const { small = false } = flags;
   const signal = untilStopped();
   const command = `npm run bench -- ${process.argv.slice(2).join(' ')}`
     .replace(/ --json \S+/, '')
@@ -50,6 +50,7 @@ async function measure(flags: Flags): Promise<Results> {
     const sides = benchmark.sides.filter((side) => flags.sides?.includes(side) ?? true);
     if (sides.length === 0 || flags.only?.includes(benchmark.name) === false || signal.aborted) continue;
     const size = flags.size ?? (small ? benchmark.size.small : benchmark.size.full);
+    const rounds = flags.rounds ?? benchmark.rounds ?? 3;
     await runRounds(benchmark, {
       ...{ sides, rounds, size, small, signal, say },
       profile: flags.profile && resolve(flags.profile),
@@ -85,7 +86,7 @@ const names = benchmarks.map(({ name }) => name);
 const program = new Command('npm run bench --')
   .option('--only <a,b>', `these benchmarks, of ${names.join(', ')}`, among(names))
   .option('--sides <a,b>', 'these sides', among([...new Set(benchmarks.flatMap(({ sides }) => sides))]))
-  .option('--rounds <n>', 'trials of each side', count, 3)
+  .option('--rounds <n>', 'trials of each side (default: 3, and 1 for the spread benchmarks)', count)
   .option('--small', 'sizes that only prove that it works')
   .option('--size <n>', "in place of each benchmark's own size", count)
   .option('--json <file>', 'write the results there, after each trial')

@@ -1,4 +1,5 @@
 import { type Counts, growth, type Tally } from './api-counts.js';
+import { mean } from './statistics.js';
 import type { Usage } from './usage.js';
 
 export interface Cost {
@@ -19,6 +20,21 @@ export interface Gauges {
   side: () => Metered[];
   hub: Metered[];
   counts: () => Promise<Counts>;
+}
+
+/** The mean of several costs of the same processes, with the last one's peaks. */
+export function meanCost(costs: Cost[]): Cost {
+  const meanOf = (read: (cost: Cost) => number | undefined): number => mean(costs.map((cost) => read(cost) ?? 0));
+  const verbs = new Set(costs.flatMap(({ requests }) => Object.keys(requests)));
+  const processes = Object.entries(costs.at(-1)?.processes ?? {}).map(
+    ([name, { peak }]) => [name, { peak, cpu: meanOf((cost) => cost.processes[name]?.cpu) }] as const,
+  );
+  return {
+    processes: Object.fromEntries(processes),
+    hubCpu: meanOf(({ hubCpu }) => hubCpu),
+    driverCpu: meanOf(({ driverCpu }) => driverCpu),
+    requests: Object.fromEntries([...verbs].map((verb) => [verb, meanOf(({ requests }) => requests[verb])])),
+  };
 }
 
 /**

@@ -1,19 +1,23 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { layoutOf, roleMarker } from '../src/dev/folder/layout.js';
+import type { Nats } from '../src/dev/servers/nats.js';
 import type { Server } from '../src/dev/servers/server.js';
 import type { Stack } from '../src/dev/stack.js';
 import { childOf } from '../src/platform/async/signals.js';
 import { ownEndpoint } from '../src/platform/auth/own-kubeconfig.js';
 import { Kube } from '../src/platform/kube/kube.js';
 import { countApi, type Counts } from './api-counts.js';
-import { Child, type Command } from './child.js';
+import { openBusCluster } from './bus-cluster.js';
+import { Child, type Command, settle } from './child.js';
 import { type Cost, type Metered, startMeter } from './meter.js';
 import { type ServerOptions, Servers } from './servers.js';
 import { sum } from './statistics.js';
 import { usageOf } from './usage.js';
 
 export const CLI = fileURLToPath(new URL('../src/cli/main.js', import.meta.url));
+const PROFILER = new URL('profiler.js', import.meta.url).href;
 
 export type RigOptions = ServerOptions;
 
@@ -38,6 +42,8 @@ async function metered(server: Server): Promise<Metered> {
 /** A fresh hub and bus, and the processes of one side on them. */
 export class Rig {
   readonly stack: Stack;
+  /** The variables that point a role or a client at the hub and the bus. */
+  readonly env: Record<'KUBECONFIG' | 'NATS_URL' | 'NATS_CREDS', string> & Command['env'];
   /** The driver's client. Its requests are not counted. */
   readonly hub: Kube;
   readonly counts: () => Promise<Counts>;
@@ -45,8 +51,11 @@ export class Rig {
   readonly signal: AbortSignal;
   readonly #controller: AbortController;
   readonly #children: Child[] = [];
+  /** The children whose costs count as the side's. */
+  readonly #counted: Child[] = [];
+  readonly #roles: Child[] = [];
   readonly #cleanups: (() => unknown)[] = [];
-  #usesBus = false;
+  #busNodes: Nats[];
 
   static async open(options: RigOptions, context: RigContext): Promise<Rig> {
     return new Rig(await Servers.open(options, context.signal), context);
@@ -57,33 +66,69 @@ export class Rig {
     private readonly context: RigContext,
   ) {
     this.stack = servers.stack;
+    const { KUBECONFIG, NATS_URL, NATS_CREDS } = this.stack.env;
+    this.env = { KUBECONFIG, NATS_URL, NATS_CREDS };
+    this.#busNodes = [this.stack.bus];
     this.#controller = childOf(context.signal);
     this.signal = this.#controller.signal;
     this.hub = new Kube(ownEndpoint({ kubeconfig: this.stack.env.KUBECONFIG }));
     this.counts = countApi(this.hub);
   }
 
-  /** Starts a process of the side. */
-  start(name: string, command: Command): Child {
+  /** Has the roles that start later use a bus with this many nodes and replicas. */
+  async useBusCluster(size: number): Promise<void> {
+    const nodes = await openBusCluster(this.stack.dir, size, this.signal);
+    this.defer(() => Promise.all(nodes.map(({ server }) => server.kill())));
+    for (const { server } of nodes) await server.start(this.signal);
+    this.#busNodes = nodes;
+    Object.assign(this.env, { NATS_URL: nodes.map(({ url }) => url).join(), CLUSTERBUS_BUS_REPLICAS: String(size) });
+  }
+
+  /** Starts a process, whose costs are the side's unless it is not `counted`. */
+  start(name: string, command: Command, { counted = true } = {}): Child {
     this.signal.throwIfAborted();
     const log = join(layoutOf(this.stack.dir).logs, `${this.#children.length}-${name}.log`);
     const child = new Child(name, command, log, this.#controller);
     this.#children.push(child);
+    if (counted) this.#counted.push(child);
     return child;
   }
 
   /** Starts `clusterbus ARGS`. From then on NATS counts as a process of the side. */
   role(args: [string, ...string[]], { name = args[0], env = {} }: { name?: string; env?: Command['env'] } = {}): Child {
     const { profile } = this.context;
-    const file = `${profile?.prefix ?? ''}-${this.#children.length}-${name}.cpuprofile`;
-    const profiling = profile ? ['--cpu-prof', `--cpu-prof-dir=${profile.dir}`, `--cpu-prof-name=${file}`] : [];
-    const { KUBECONFIG, NATS_URL, NATS_CREDS } = this.stack.env;
-    this.#usesBus = true;
-    return this.start(name, {
+    if (profile) mkdirSync(profile.dir, { recursive: true });
+    const profiling = profile && {
+      PROFILE_PREFIX: join(profile.dir, `${profile.prefix}-${this.#children.length}-${name}`),
+      PROFILE_PART: this.#partFile,
+    };
+    const child = this.start(name, {
       program: process.execPath,
-      args: [roleMarker(this.stack.dir), ...profiling, CLI, ...args],
-      env: { KUBECONFIG, NATS_URL, NATS_CREDS, ...env },
+      args: [roleMarker(this.stack.dir), ...(profile ? ['--import', PROFILER] : []), CLI, ...args],
+      env: { ...this.env, ...profiling, ...env },
     });
+    this.#roles.push(child);
+    return child;
+  }
+
+  /** With `--profile`, has the running roles write profiles of their own for what `work` covers. */
+  async profiled<T>(part: string, work: () => Promise<T>): Promise<T> {
+    await this.#endProfiles(`before-${part}`);
+    const result = await work();
+    await this.#endProfiles(part);
+    return result;
+  }
+
+  async #endProfiles(part: string): Promise<void> {
+    if (!this.context.profile) return;
+    writeFileSync(this.#partFile, part);
+    for (const role of this.#roles) role.signal('SIGUSR2');
+    // Writing a profile takes CPU, which should not fall into what comes next.
+    await settle(this.#roles, this.signal);
+  }
+
+  get #partFile(): string {
+    return join(this.stack.dir, 'profile-part');
   }
 
   /** See `startMeter`. */
@@ -100,9 +145,9 @@ export class Rig {
 
   /** Returns a function that lists the side's processes, without those that ended before this call. */
   async #side(): Promise<() => Metered[]> {
-    const nats = await metered(this.stack.bus.server);
-    const gone = this.#children.filter(({ running }) => !running);
-    return () => [...this.#children.filter((child) => !gone.includes(child)), ...(this.#usesBus ? [nats] : [])];
+    const nodes = await Promise.all(this.#busNodes.map(({ server }) => metered(server)));
+    const gone = this.#counted.filter(({ running }) => !running);
+    return () => [...this.#counted.filter((child) => !gone.includes(child)), ...(this.#roles.length > 0 ? nodes : [])];
   }
 
   /** Has `cleanup` called at the close, after the side's processes have ended. */

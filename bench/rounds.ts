@@ -33,7 +33,7 @@ async function runTrial(benchmark: Benchmark, side: string, round: number, plan:
     return opened;
   };
   try {
-    return { side, round, ...(await benchmark.run({ side, size, small, rig, say, versions, signal })) };
+    return { side, round, ...(await benchmark.run({ side, round, size, small, rig, say, versions, signal })) };
   } catch (error) {
     const logs = rigs.map(({ logTail }) => logTail).join('');
     throw new Error(`${side}, round ${round}: ${messageOf(error)}\n${logs}`, { cause: error });

@@ -2,13 +2,11 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { applyAll } from '../src/dev/apply.js';
-import { sleep } from '../src/platform/async/time.js';
 import { OURS, type Trial } from './benchmark.js';
 import type { Child } from './child.js';
 import { Fleet } from './fleet.js';
 import { type Peer, type PeerName, preparePeer } from './peers/index.js';
 import type { Rig, RigOptions } from './rig.js';
-import { sum } from './statistics.js';
 
 export const functionFile = (name: 'job' | 'wait'): string =>
   fileURLToPath(new URL(`functions/${name}.js`, import.meta.url));
@@ -61,14 +59,4 @@ export async function warmUp(rig: Rig, count = 1): Promise<Fleet> {
   const fleet = await Fleet.open(rig, 'warm-up');
   await fleet.grow(count);
   return fleet;
-}
-
-/** Waits until these processes use under a tenth of a core, or for 30 s. */
-export async function settle(children: Child[], signal: AbortSignal): Promise<void> {
-  const cpu = (): number => sum(children.map(({ usage }) => usage.cpu));
-  for (let tries = 0; tries < 100; tries++) {
-    const before = cpu();
-    await sleep(300, signal);
-    if (cpu() - before < 0.03) return;
-  }
 }

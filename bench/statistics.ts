@@ -9,4 +9,6 @@ export function median(values: readonly number[]): number {
   return ((sorted[Math.floor(middle)] ?? NaN) + (sorted[Math.ceil(middle)] ?? NaN)) / 2;
 }
 
+export const mean = (values: readonly number[]): number => sum(values) / values.length;
+
 export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);

@@ -2,8 +2,9 @@
 // has seen the last status. So it covers no side's start, and for all sides it covers the creates themselves.
 import { sleep } from '../../src/platform/async/time.js';
 import { type Benchmark, OURS, type Outcome, type Trial } from '../benchmark.js';
+import { settle } from '../child.js';
 import { Fleet } from '../fleet.js';
-import { openSide, settle, warmUp } from '../sides.js';
+import { openSide, warmUp } from '../sides.js';
 import { percentile } from '../statistics.js';
 import { proveRepair, survey } from '../survey.js';
 

@@ -1,7 +1,8 @@
 import { sleep } from '../../src/platform/async/time.js';
 import { type Benchmark, OURS, type Outcome, type Trial } from '../benchmark.js';
+import { settle } from '../child.js';
 import { Fleet } from '../fleet.js';
-import { openSide, settle, warmUp } from '../sides.js';
+import { openSide, warmUp } from '../sides.js';
 import { median, sum } from '../statistics.js';
 import { survey } from '../survey.js';
 import { until } from '../until.js';

@@ -1,8 +1,9 @@
 import { MemberCluster } from '../../src/api/member-cluster.js';
 import { digest } from '../../src/platform/text/json.js';
 import type { Benchmark, Outcome, Trial } from '../benchmark.js';
+import { settle } from '../child.js';
 import { Fleet } from '../fleet.js';
-import { functionFile, settle, warmUp } from '../sides.js';
+import { functionFile, warmUp } from '../sides.js';
 
 const TIME = 'time (s)';
 const [FOUR, ONE] = ['four-replicas', 'one-replica'];

@@ -4,9 +4,9 @@ import { LAG } from '../../src/model/decide.js';
 import { sleep } from '../../src/platform/async/time.js';
 import { scratchFolder } from '../../src/testing/scratch.js';
 import { type Benchmark, OURS, type Outcome, type Trial } from '../benchmark.js';
-import type { Child } from '../child.js';
+import { type Child, settle } from '../child.js';
 import { Fleet } from '../fleet.js';
-import { openSide, settle, warmUp } from '../sides.js';
+import { openSide, warmUp } from '../sides.js';
 import { sum } from '../statistics.js';
 import { survey } from '../survey.js';
 

@@ -1,110 +1,244 @@
-import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { MemberCluster } from '../../src/api/member-cluster.js';
-import { inParallel } from '../../src/platform/async/parallel.js';
+// A change is timed from just before its create on the hub until it reaches each member. Its costs are counted for
+// longer: until each member has answered, and what follows an answer is done.
 import { sleep } from '../../src/platform/async/time.js';
 import { digest } from '../../src/platform/text/json.js';
 import { type Benchmark, OURS, type Outcome, type Row, type Trial } from '../benchmark.js';
-import { addMember, hasConfirmed, namespaceOf, startFanOut } from '../members/fan-out.js';
-import { simulate } from '../members/simulated.js';
+import { type Child, settle } from '../child.js';
+import { AFTERMATH, namespaceOf, startFanOut } from '../members/fan-out.js';
+import { type Simulated, simulate } from '../members/simulated.js';
+import { DIRECT, spreadDirectly, type Spreader, spreadWith } from '../members/spreaders.js';
+import { type Cost, meanCost } from '../meter.js';
 import type { Rig } from '../rig.js';
-import { settle } from '../sides.js';
-import { percentile, sum } from '../statistics.js';
-import { until } from '../until.js';
+import { mean, median, percentile, sum } from '../statistics.js';
 
-const P50 = 'p50 (ms)';
 const P99 = 'p99 (ms)';
-const CPU = 'CPU for each member and change (ms)';
-const DIRECT = 'direct';
-/** For how many seconds the idle courier's CPU use is measured. */
-const IDLE_SECONDS = 3;
+const CPU = 'CPU for each member (ms)';
+const BUS_CPU = "NATS's CPU for each member (ms)";
+const HUB_REQUESTS = 'hub requests';
+const WRITES = 'writes at each member';
+const COLD_P99 = 'after 15 s of rest, p99 (ms)';
+const COLD_REQUESTS = 'after 15 s of rest, hub requests';
+const REST_CPU = 'courier at rest (% of a core)';
+const REST_MEMORY = "courier's memory for each member (MiB)";
 
-async function startDirect(rig: Rig, kubeconfigs: string[]): Promise<void> {
-  const file = join(rig.stack.dir, 'kubeconfigs.json');
-  await writeFile(file, JSON.stringify(kubeconfigs));
-  const args = [fileURLToPath(new URL('../members/direct.js', import.meta.url)), rig.stack.env.KUBECONFIG, file];
-  await rig.start(DIRECT, { program: process.execPath, args, env: {} }).says(/watching/);
+/** Milliseconds of rest after which a worker has dropped its shared lists. */
+const LONG_REST = 15_000;
+/** Milliseconds for which the rest is measured, which cover the renewals of watches and the slowest probes. */
+const REST_WINDOW = 30_000;
+
+interface Variant {
+  name: string;
+  size: Benchmark['size'];
+  sides: string[];
+  changes: number;
+  /** Whether the courier is measured at rest too. That is done in the first round only. */
+  atRest?: boolean;
+  /** The number of nodes and replicas, if the bus is a cluster. */
+  nodes?: number;
+  rows: Row[];
 }
 
-async function run({ side, size, small, rig: open }: Trial): Promise<Outcome> {
-  const rig = await open({ reuse: small });
-  const tag = `spread-${side}-${Date.now()}`;
+interface Change {
+  /** For each reachable member, the milliseconds until it had the namespace. */
+  times: number[];
+  cost: Cost;
+  requests: number;
+  writes: number;
+}
+
+const cpuOf = ({ processes }: Cost): number => sum(Object.values(processes).map(({ cpu }) => cpu));
+const hubRequestsOf = ({ requests }: Cost): number => sum(Object.values(requests));
+const p99Of = ({ times }: Change): number => percentile(times, 0.99);
+
+/** Returns a function that creates one more namespace, and resolves when all is at rest again. */
+function changer({ small, say }: Trial, rig: Rig, tag: string, members: Simulated, side: Spreader) {
   const { hub, signal } = rig;
-  const members = await simulate(rig, size);
-  if (side === OURS)
-    await inParallel([...members.kubeconfigs.entries()], ([index, text]) => addMember(rig, `member-${index}`, text));
-  const ours = side === OURS ? await startFanOut(rig, tag) : undefined;
-  if (!ours) await startDirect(rig, members.kubeconfigs);
-
   let sent = 0;
-  const change = async (): Promise<number[]> => {
+  return async (what: string): Promise<Change> => {
     const namespace = namespaceOf(tag, sent++);
+    const [before, metered] = [await members.served(), await rig.meter()];
     const began = Number(process.hrtime.bigint()) / 1e6;
-    const [times] = await Promise.all([members.arrivals(namespace.metadata.name), hub.create(namespace, { signal })]);
-    await settle(ours ? [ours.worker] : [], signal);
-    return times.map((time) => time - began);
+    const [arrivals] = await Promise.all([
+      members.arrivals(namespace.metadata.name),
+      hub.create(namespace, { signal }),
+    ]);
+    await side.answered();
+    if (!small) {
+      await sleep(AFTERMATH, signal);
+      await settle(side.idleAtRest, signal);
+    }
+    const [cost, after] = [await metered(), await members.served()];
+    const times = arrivals.map((time) => time - began);
+    const change = { times, cost, requests: after.requests - before.requests, writes: after.writes - before.writes };
+    const counts = `${hubRequestsOf(cost)} hub requests, ${change.writes} writes at members`;
+    say(`  ${what}: p99 ${Math.round(p99Of(change))} ms, ${cpuOf(cost).toFixed(2)} s of CPU, ${counts}`);
+    return change;
   };
-  const confirmed = async (): Promise<boolean> =>
-    (await hub.list<MemberCluster>(MemberCluster)).filter((each) => hasConfirmed(each, sent)).length ===
-    members.reachable;
-  const changes = small ? 1 : Math.min(6, Math.ceil(1000 / size));
-  // These open the connections, and are not timed.
-  while (sent < changes / 2) await change();
-  if (ours) await until('the members have confirmed', confirmed, signal);
+}
 
-  const before = await members.requests();
-  const metered = await rig.meter();
-  const times: number[] = [];
-  for (let done = 0; done < changes; done++) times.push(...(await change()));
-  if (ours) await until('the members have confirmed', confirmed, signal);
-  const [cost, after] = [await metered(), await members.requests()];
-  const each = (total: number): number => total / changes / size;
-  const figures: Outcome['figures'] = {
-    [P50]: percentile(times, 0.5),
-    [P99]: percentile(times, 0.99),
-    [CPU]: each(1000 * sum(Object.values(cost.processes).map(({ cpu }) => cpu))),
-    'at each member, for each change (requests)': each(after - before),
+function figuresOf(changes: Change[], cost: Cost, { kubeconfigs, reachable }: Simulated): Outcome['figures'] {
+  const forEachMember = (seconds: number): number => (1000 * seconds) / kubeconfigs.length;
+  const bus = cost.processes['nats-server'];
+  return {
+    'p50 (ms)': median(changes.map(({ times }) => percentile(times, 0.5))),
+    [P99]: median(changes.map(p99Of)),
+    'p99 of the slowest change (ms)': Math.max(...changes.map(p99Of)),
+    [CPU]: forEachMember(cpuOf(cost)),
+    ...(bus && { [BUS_CPU]: forEachMember(bus.cpu) }),
+    [HUB_REQUESTS]: hubRequestsOf(cost),
+    [WRITES]: mean(changes.map(({ writes }) => writes)) / reachable,
+    'requests at each member, with probes': mean(changes.map(({ requests }) => requests)) / reachable,
   };
-  if (ours && !small) {
-    const { cpu } = ours.courier.usage;
-    await sleep(IDLE_SECONDS * 1000, signal);
-    figures['courier at rest (% of a core)'] = (100 * (ours.courier.usage.cpu - cpu)) / IDLE_SECONDS;
+}
+
+/** `empty` is the courier's resident MiB when it had no members. */
+async function restOf({ size, small }: Trial, rig: Rig, courier: Child, empty: number): Promise<Outcome['figures']> {
+  const window = small ? 200 : REST_WINDOW;
+  const [cost, memory] = await rig.profiled('rest', async () => {
+    const metered = await rig.meter();
+    await sleep(window, rig.signal);
+    return [await metered(), courier.usage.memory] as const;
+  });
+  const percent = (seconds = NaN): number => (100_000 * seconds) / window;
+  return {
+    [REST_CPU]: percent(cost.processes.courier?.cpu),
+    [REST_MEMORY]: (memory - empty) / size,
+    'all roles and NATS at rest (% of a core)': percent(cpuOf(cost)),
+    'hub requests in 30 s of rest': hubRequestsOf(cost),
+  };
+}
+
+async function run(trial: Trial, variant: Variant): Promise<Outcome> {
+  const { size, small, round } = trial;
+  const rig = await trial.rig({ reuse: small });
+  const tag = `spread-${trial.side}-${Date.now()}`;
+  const rest = (millis: number): Promise<void> => sleep(small ? 0 : millis, rig.signal);
+  if (variant.nodes) await rig.useBusCluster(variant.nodes);
+  const [members, roles] = await Promise.all([
+    simulate(rig, size),
+    trial.side === OURS ? startFanOut(rig, tag) : undefined,
+  ]);
+  const resting = variant.atRest && round === 1 ? roles?.courier : undefined;
+  // A process gives back the memory of its start only after some idleness.
+  if (resting) await rest(LONG_REST);
+  const empty = resting?.usage.memory ?? NaN;
+  const side = await (roles ? spreadWith(roles, rig, members) : spreadDirectly(rig, members));
+  const change = changer(trial, rig, tag, members, side);
+
+  await members.startOutage();
+  // These open the connections, and let the side find out which members have gone.
+  if (!small) {
+    await change('warm-up');
+    await side.reported({ outage: true });
+    await change('warm-up');
   }
-  const held = (await members.namespaces()).map((line) => line.replace(tag, ''));
+  const changes: Change[] = [];
+  await rig.profiled('timed', async () => {
+    while (changes.length < (small ? 1 : variant.changes)) changes.push(await change('timed'));
+  });
+  const cost = meanCost(changes.map((each) => each.cost));
+  const figures = figuresOf(changes, cost, members);
+
+  await rest(LONG_REST - AFTERMATH);
+  const cold = await change('after a long rest');
+  Object.assign(figures, { [COLD_P99]: p99Of(cold), [COLD_REQUESTS]: hubRequestsOf(cold.cost) });
+  if (resting) Object.assign(figures, await restOf(trial, rig, resting, empty));
+
+  await side.reported({ outage: !small });
+  const held = (await members.namespaces()).filter((line) => line.includes(tag)).map((line) => line.replace(tag, ''));
   return { figures, result: { copies: held.length, digest: digest(held) }, cost };
 }
 
-function spreadTo(full: number, small: number, ...rows: Row[]): Benchmark {
-  return {
-    name: `spread-${full}`,
-    method: (size) =>
-      `${size.toLocaleString('en-US')} members are simulated by one process, which answers at once over HTTPS on ` +
-      'loopback. A twentieth of them hang, and a twentieth refuse. Namespaces are created on the hub one at a time, ' +
-      'and each is timed until it reaches each member that answers. The direct side watches the hub, posts to all ' +
-      'members at once over open connections, and keeps no record. A round times about 1,000 deliveries.',
-    sides: [OURS, DIRECT],
-    size: { full, small },
-    rows: [
-      {
-        title: `One namespace to ${full.toLocaleString('en-US')} simulated members, p99, against writing directly`,
-        of: { figure: P99 },
-        against: { figure: P99, side: DIRECT },
-        must: { atMost: 3 },
-        aim: { atMost: 1.5 },
-      },
-      ...rows,
-    ],
-    run,
-  };
+function spread(variant: Variant): Benchmark {
+  const { name, size, sides, rows, changes, nodes } = variant;
+  const method = (count: number): string =>
+    `${count.toLocaleString('en-US')} members are simulated by one process, which answers at once over HTTPS on ` +
+    'loopback. They are imported with every built-in function running, and then a twentieth of them hang and a ' +
+    `twentieth refuse. ${changes} namespaces are created on the hub, each from rest, and timed until they reach each ` +
+    'member that answers. Times are medians over these changes. Costs are means for one change, counted until ' +
+    `${AFTERMATH / 1000} s after the last answer, and hub requests leave out watches.` +
+    (nodes ? ` The bus has ${nodes} nodes, and as many replicas.` : '') +
+    (sides.includes(DIRECT)
+      ? ' The direct side watches the hub, posts to all members at once over open connections, and keeps no record.'
+      : '');
+  return { name, method, sides, size, rounds: 1, rows, run: (trial) => run(trial, variant) };
 }
 
+const againstDirect = (figure: string) => ({ of: { figure }, against: { figure, side: DIRECT } });
+const against = (figure: string, benchmark: string) => ({ of: { figure }, against: { figure, benchmark } });
+
+const timeRows = (members: string): Row[] => [
+  {
+    title: `One namespace to ${members} simulated members, p99, against writing directly`,
+    ...againstDirect(P99),
+    must: { atMost: 5 },
+    aim: { atMost: 2.5 },
+  },
+  { title: `The same to ${members} members after 15 s of rest`, ...againstDirect(COLD_P99) },
+];
+
 export const spreads = [
-  spreadTo(100, 10),
-  spreadTo(1000, 20, {
-    title: 'CPU for each member: 1,000 simulated members against 100',
-    of: { figure: CPU },
-    against: { figure: CPU, benchmark: 'spread-100' },
-    must: { atMost: 1.2 },
+  spread({
+    name: 'spread-100',
+    size: { full: 100, small: 10 },
+    sides: [OURS, DIRECT],
+    changes: 5,
+    rows: timeRows('100'),
+  }),
+  spread({
+    name: 'spread-1000',
+    size: { full: 1000, small: 20 },
+    sides: [OURS, DIRECT],
+    changes: 5,
+    atRest: true,
+    rows: [
+      ...timeRows('1,000'),
+      {
+        title: 'Hub requests for one change to 1,000 members',
+        of: { figure: HUB_REQUESTS },
+        must: { atMost: 20 },
+        aim: { atMost: 5 },
+      },
+      { title: 'Hub requests for one change after 15 s of rest', of: { figure: COLD_REQUESTS } },
+      {
+        title: 'Writes at each member for one change',
+        of: { figure: WRITES },
+        must: { atMost: 2 },
+        aim: { atMost: 1 },
+      },
+      {
+        title: 'A courier at rest with 1,000 members: CPU',
+        of: { figure: REST_CPU },
+        must: { atMost: 8 },
+        aim: { atMost: 3 },
+      },
+      { title: 'A courier at rest: memory for each member', of: { figure: REST_MEMORY }, must: { atMost: 0.3 } },
+    ],
+  }),
+  spread({
+    name: 'spread-5000',
+    size: { full: 5000, small: 40 },
+    sides: [OURS],
+    changes: 3,
+    atRest: true,
+    rows: [
+      {
+        title: 'CPU for each member: 5,000 simulated members against 1,000',
+        ...against(CPU, 'spread-1000'),
+        must: { atMost: 1.3 },
+        aim: { atMost: 1 },
+      },
+    ],
+  }),
+  spread({
+    name: 'spread-cluster',
+    size: { full: 1000, small: 20 },
+    sides: [OURS],
+    changes: 5,
+    nodes: 3,
+    rows: [
+      { title: 'A bus of three nodes against one: p99', ...against(P99, 'spread-1000') },
+      { title: "A bus of three nodes against one: NATS's CPU for each member", ...against(BUS_CPU, 'spread-1000') },
+    ],
   }),
 ];

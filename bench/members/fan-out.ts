@@ -6,7 +6,12 @@ import type { LabelSelector } from '../../src/platform/kube/selector.js';
 import type { Child } from '../child.js';
 import type { Rig } from '../rig.js';
 
-const namespace = 'default';
+export const MEMBERS_NAMESPACE = 'default';
+
+/** Milliseconds after a member's answer in which all that follows is done, such as the write of its inventory. */
+export const AFTERMATH = 7000;
+
+export type Roles = Record<'watcher' | 'worker' | 'courier', Child>;
 
 /** Trials may share a hub, so each has namespaces of its own, with its tag as their label and in their names. */
 export const namespaceOf = (tag: string, index: number): Manifest => ({
@@ -17,28 +22,31 @@ export const namespaceOf = (tag: string, index: number): Manifest => ({
 
 export const selectorOf = (tag: string): LabelSelector => ({ matchLabels: { trial: tag } });
 
-/** Starts the roles that send the tag's namespaces to every member. */
-export async function startFanOut(rig: Rig, tag: string): Promise<Record<'watcher' | 'worker' | 'courier', Child>> {
+/** Starts the roles, with every built-in function, and has them send the tag's namespaces to every member. */
+export async function startFanOut(rig: Rig, tag: string): Promise<Roles> {
   const { apiVersion, kind } = Propagation;
   const manifest = { apiVersion, kind, metadata: { name: tag }, spec: { namespaceSelector: selectorOf(tag) } };
   const propagation = await rig.hub.create(manifest);
   rig.defer(() => rig.hub.delete(propagation).catch(() => undefined));
-  const [watcher, worker, courier] = [rig.role(['watcher']), rig.role(['worker', 'fan-out']), rig.role(['courier'])];
+  const [watcher, worker, courier] = [rig.role(['watcher']), rig.role(['worker']), rig.role(['courier'])];
   await worker.says(/taking work/);
-  await courier.says(/serving 16 of/);
   return { watcher, worker, courier };
 }
 
-/** Does what `provision` would, which is not under measurement. */
+/** Imports a cluster as a user does. */
 export async function addMember({ hub, signal }: Rig, name: string, kubeconfig: string): Promise<void> {
-  const metadata = { name, namespace };
-  const secret = { apiVersion: 'v1', kind: Secret.kind, metadata, data: { value: btoa(kubeconfig) } };
-  await hub.apply(secret, { manager: 'bench', signal });
+  const metadata = { name, namespace: MEMBERS_NAMESPACE };
+  const secret = { ...metadata, name: `${name}-kubeconfig` };
+  const manifest = { apiVersion: 'v1', kind: Secret.kind, metadata: secret, data: { value: btoa(kubeconfig) } };
+  await hub.apply(manifest, { manager: 'bench', signal });
   const cluster = { apiVersion: MemberCluster.apiVersion, kind: MemberCluster.kind, metadata, spec: { imported: {} } };
   await hub.create(cluster, { signal });
-  await hub.patch(cluster, { status: { kubeconfigSecretName: name } }, { status: true, signal });
 }
 
-/** Whether the hub says that the member has confirmed this many namespaces. */
-export const hasConfirmed = ({ status }: MemberCluster, count: number): boolean =>
-  status?.conditions?.some(({ reason, message }) => reason === 'Synced' && message.startsWith(`${count} `)) === true;
+export const hasCondition = ({ status }: MemberCluster, type: string, value = 'True'): boolean =>
+  status?.conditions?.some((each) => each.type === type && each.status === value) ?? false;
+
+/** Whether a Propagation selects the member, and the hub says that the member has what it was sent. */
+export const isSynced = ({ status }: MemberCluster): boolean =>
+  status?.conditions?.some((each) => each.type === 'Synced' && each.status === 'True' && each.reason === 'Synced') ??
+  false;

@@ -2,19 +2,28 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { openPki } from '../../src/dev/servers/pki.js';
 import { LOOPBACK } from '../../src/dev/servers/ports.js';
-import { childOf } from '../../src/platform/async/signals.js';
 import { parseTenantKubeconfig } from '../../src/platform/auth/tenant-kubeconfig.js';
 import { Transport } from '../../src/platform/kube/transport.js';
-import { Child } from '../child.js';
 import type { Rig } from '../rig.js';
 
-const TIMEOUT = 300_000;
+/** Every tenth member goes away in the outage: half of those hang, and half refuse. */
+export const isReachable = (index: number): boolean => index % 10 < 9;
+
+/** What all members together have been asked so far. */
+export interface Served {
+  requests: number;
+  writes: number;
+}
 
 /** The driver's end of the simulator. */
 export interface Simulated {
-  /** One for each member. Every tenth member is unreachable: half of those hang, and half refuse. */
+  /** One for each member. */
   kubeconfigs: string[];
   reachable: number;
+  /** Milliseconds in which a side should have served all these members. */
+  timeout: number;
+  /** Until this call, all members answer. */
+  startOutage: () => Promise<unknown>;
   /**
    * Waits until every reachable member has the namespace. Returns the arrival times, in milliseconds of
    * `process.hrtime`.
@@ -22,20 +31,18 @@ export interface Simulated {
   arrivals: (name: string) => Promise<number[]>;
   /** A line for each member and namespace. */
   namespaces: () => Promise<string[]>;
-  requests: () => Promise<number>;
+  served: () => Promise<Served>;
 }
 
 /** Starts the simulator. It does not belong to the side, so its costs are not counted. */
 export async function simulate(rig: Rig, count: number): Promise<Simulated> {
   const { ca, server } = await openPki(join(rig.stack.dir, 'simulator.json'));
-  const controller = childOf(rig.signal);
   const command = {
     program: process.execPath,
     args: [fileURLToPath(new URL('simulator.js', import.meta.url))],
     env: { CERT: server.cert, KEY: server.key },
   };
-  const child = new Child('simulator', command, join(rig.stack.dir, 'simulator.log'), controller);
-  rig.defer(() => child.stop('SIGKILL'));
+  const child = rig.start('simulator', command, { counted: false });
   const said = /ports (\d+) (\d+) (\d+)\./;
   await child.says(said);
   const [, answering, hanging, refusing] = said.exec(child.output) ?? [];
@@ -52,19 +59,22 @@ export async function simulate(rig: Rig, count: number): Promise<Simulated> {
     });
   };
   const portOf = (at: number): string | undefined => {
-    if (at % 10 < 9) return answering;
+    if (isReachable(at)) return answering;
     return at % 20 < 10 ? hanging : refusing;
   };
   const ports = Array.from({ length: count }, (_, at) => portOf(at));
   const reachable = ports.filter((port) => port === answering).length;
-  const driver = new Transport(parseTenantKubeconfig(kubeconfigOf('driver', answering)), TIMEOUT);
+  const timeout = 120_000 + 200 * count;
+  const driver = new Transport(parseTenantKubeconfig(kubeconfigOf('driver', answering)), timeout);
   rig.defer(() => driver.close());
-  const { signal } = controller;
+  const { signal } = rig;
   return {
     kubeconfigs: ports.map((port, at) => kubeconfigOf(at, port)),
     reachable,
+    timeout,
+    startOutage: () => driver.request('POST', '/outage', { signal }),
     arrivals: (name) => driver.request('GET', '/arrivals', { signal, query: { name, count: reachable } }),
     namespaces: () => driver.request('GET', '/namespaces', { signal }),
-    requests: () => driver.request('GET', '/requests', { signal }),
+    served: () => driver.request('GET', '/served', { signal }),
   };
 }

@@ -11,6 +11,10 @@ const MAIN = fileURLToPath(new URL('../../dist/bench/main.js', import.meta.url))
 /** A first run installs the peers. */
 const TIMEOUT = 20 * 60_000;
 
+/** These differ from `spread-1000` only in size or in the bus, and take too long for what they would add. */
+const SKIPPED = ['spread-100', 'spread-5000', 'spread-cluster'];
+const chosen = benchmarks.filter(({ name }) => !SKIPPED.includes(name));
+
 const dir = mkdtempSync(join(tmpdir(), 'bench-'));
 const file = join(dir, 'results.json');
 let bench, output, results;
@@ -20,7 +24,10 @@ const bySide = (benchmark, figure) =>
   Object.fromEntries(trialsOf(benchmark).map(({ side, figures }) => [side, figures[figure]]));
 
 beforeAll(async () => {
-  bench = launch(process.execPath, [MAIN, '--small', '--rounds', '1', '--json', file], { env: userEnv() });
+  const only = chosen.map(({ name }) => name).join();
+  bench = launch(process.execPath, [MAIN, '--small', '--only', only, '--rounds', '1', '--json', file], {
+    env: userEnv(),
+  });
   output = await resultOf(bench);
   if (output.code !== 0) throw new Error(`the small run ended with ${output.code}:\n${output.stderr}`);
   results = JSON.parse(readFileSync(file, 'utf8'));
@@ -31,7 +38,7 @@ afterAll(async () => {
   rmSync(dir, { recursive: true });
 });
 
-test.each(benchmarks)('every side of $name leaves the same result, and each row has its figures', (benchmark) => {
+test.each(chosen)('every side of $name leaves the same result, and each row has its figures', (benchmark) => {
   const trials = trialsOf(benchmark.name);
   expect(trials.map(({ side }) => side).sort()).toEqual(benchmark.sides.toSorted());
   for (const { result } of trials) expect(result).toEqual(trials[0].result);
@@ -52,6 +59,15 @@ test("our costs count every role and NATS, and none of the driver's requests", (
   expect(Object.keys(cost.processes).sort()).toEqual(['nats-server', 'watcher', 'worker']);
   for (const { peak } of Object.values(cost.processes)) expect(peak).toBeGreaterThan(5);
   expect(cost.requests.POST ?? 0).toBeLessThan(results.works.converge.size);
+});
+
+test('a change reaches each member that answers, and its writes there are counted', () => {
+  const { size } = results.works['spread-1000'];
+  // Two changes, and a tenth of the members are away.
+  for (const { result } of trialsOf('spread-1000')) expect(result.copies).toBe(2 * 0.9 * size);
+  const writes = bySide('spread-1000', 'writes at each member');
+  expect(writes.direct).toBe(1);
+  expect(writes.clusterbus).toBeGreaterThanOrEqual(1);
 });
 
 test('functions share one watch, where controllers have one each', () => {
