@@ -26,6 +26,14 @@ groups:
           summary: "The {{ $labels.role }} at {{ $labels.instance }} is not ready."
           runbook_url: docs/guides/runbooks.md#clusterbusrolenotready
 
+      - alert: ClusterbusBusFull
+        expr: max by (stream) (clusterbus_stream_bytes / clusterbus_stream_limit_bytes) > 0.8
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "The stream {{ $labels.stream }} is {{ $value | humanizePercentage }} full."
+          runbook_url: docs/guides/runbooks.md#clusterbusbusfull
+
       - alert: ClusterbusWorkOverdue
         expr: max by (function) (clusterbus_oldest_work_age_seconds) > 600
         for: 2m

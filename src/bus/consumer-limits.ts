@@ -1,4 +1,4 @@
-import type { StreamInfo } from 'nats';
+import type { StreamConfig, StreamInfo } from 'nats';
 import { messageOf } from '../platform/errors.js';
 import { type Bus, hasBusCode } from '../platform/nats/bus.js';
 import { BusCode } from '../platform/nats/error-codes.js';
@@ -9,7 +9,7 @@ import { STREAMS } from './streams.js';
 // allows a stream 1,000 consumers unless the stream or its account sets a limit, and it treats -1 as "not set".
 
 /** The limit that clusterbus gives a stream. It is the highest possible, so it never lowers an operator's limit. */
-export const UNLIMITED_CONSUMERS = 2 ** 31 - 1;
+const UNLIMITED_CONSUMERS = 2 ** 31 - 1;
 
 /** Subscribers get no further consumer once the events stream has this many. */
 const MAX_SUBSCRIBERS = 1000;
@@ -22,6 +22,16 @@ export const FIXED_LIMIT = "nats-server before 2.12.5 cannot change a stream's m
 export function subscriberLimit({ config: { max_consumers: limit } }: StreamInfo): number {
   if (limit <= 0) return MAX_SUBSCRIBERS;
   return Math.min(MAX_SUBSCRIBERS, limit - Math.min(RESERVED_FOR_ROLES, Math.ceil(limit / 2)));
+}
+
+/** Changes a stream's configuration. Use it for every change but that of the limit on consumers. */
+export function updateStream(bus: Bus, name: string, change: Partial<StreamConfig>): Promise<StreamInfo> {
+  return bus.jsm.streams.update(name, change).catch((error: unknown) => {
+    if (!hasBusCode(error, BusCode.tooManyConsumers)) throw error;
+    // If the account has since been given a limit, the server refuses any update that keeps a higher one.
+    const withinAccount: object = { ...change, max_consumers: -1 };
+    return bus.jsm.streams.update(name, withinAccount);
+  });
 }
 
 /**

@@ -24,11 +24,17 @@ const stream = (
   name,
   subjects: [`${prefix}.>`],
   storage: StorageType.File,
-  discard: DiscardPolicy.Old,
+  discard: DiscardPolicy.New,
   ...limits,
 });
 
-/** Every stream. The watcher creates them, and again whenever one is lost. */
+/** When the stream is full, it drops its oldest messages. The other streams refuse new ones. */
+const expiring = (days: number): Partial<StreamConfig> => ({
+  discard: DiscardPolicy.Old,
+  max_age: nanos(days * 86_400_000),
+});
+
+/** Every stream. The watcher creates them, and again whenever one is lost. Their sizes are in stream-sizes.ts. */
 export const STREAMS = [
   // No age limit: a live object's last event must stay. The watcher removes those of deleted objects.
   stream(EVENTS_STREAM, EVENTS, { max_msgs_per_subject: 32 }),
@@ -36,14 +42,14 @@ export const STREAMS = [
   // One message a subject, so that a burst of changes to one object is one piece of work.
   stream(WORK_STREAM, WORK, { max_msgs_per_subject: 1, retention: RetentionPolicy.Workqueue }),
   stream(TASKS_STREAM, TASKS, { retention: RetentionPolicy.Workqueue }),
-  stream(RESULTS_STREAM, RESULTS, { max_msgs_per_subject: 256, max_age: nanos(86_400_000) }),
+  stream(RESULTS_STREAM, RESULTS, { max_msgs_per_subject: 256, ...expiring(1) }),
   // Members write here. Each subject is spelt out, so that no member can store more than a fixed number of messages.
   stream(INVENTORY_STREAM, '', {
     subjects: ['head', ...Array(INVENTORY_PARTS).keys()].map((part) => `${INTERNAL}.member.*.*.inventory.${part}`),
     max_msgs_per_subject: 1,
   }),
   // A cache whose entries expire. A missing entry costs extra tasks, never correctness.
-  stream(SENT_STREAM, SENT, { max_msgs_per_subject: 1, max_age: nanos(30 * 86_400_000), max_bytes: 2 ** 27 }),
+  stream(SENT_STREAM, SENT, { max_msgs_per_subject: 1, ...expiring(30) }),
   // The run history, which only people read. Each subject is for one function and one object.
-  stream(HISTORY_STREAM, HISTORY, { max_msgs_per_subject: 32, max_age: nanos(7 * 86_400_000), max_bytes: 2 ** 27 }),
+  stream(HISTORY_STREAM, HISTORY, { max_msgs_per_subject: 32, ...expiring(7) }),
 ];

@@ -4,19 +4,19 @@ import { type Bus, hasBusCode } from '../platform/nats/bus.js';
 import { BusCode } from '../platform/nats/error-codes.js';
 import { explainRefusal } from '../platform/nats/refusals.js';
 import { requireLeader } from '../platform/nats/stream-info.js';
-import { UNLIMITED_CONSUMERS } from './consumer-limits.js';
+import { updateStream } from './consumer-limits.js';
+import { type StreamUsage, usageOf } from './stream-usage.js';
 import { STREAMS } from './streams.js';
 
 const HUB = 'clusterbus.io/hub';
 const FORMAT = 'clusterbus.io/format';
 
-export interface StreamState {
+export interface StreamState extends StreamUsage {
   /** The stream's creation time, which tells it from a later stream of the same name. */
   created: string;
   firstSeq: number;
   lastSeq: number;
   messages: number;
-  bytes: number;
 }
 
 /** Says which hub the streams are to belong to, and how many replicas they are to have. */
@@ -60,21 +60,19 @@ export async function ensureStreams(bus: Bus, claim: HubClaim): Promise<Map<stri
     if (info.config.metadata?.[HUB] !== claim.hub || info.config.num_replicas !== replicas) {
       // The other hub's tasks must not reach members of the same names.
       if (info.config.metadata?.[HUB] !== claim.hub && config.retention) await bus.jsm.streams.purge(config.name);
-      info = await bus.jsm.streams
-        .update(config.name, {
-          metadata: { ...info.config.metadata, ...metadata },
-          num_replicas: replicas,
-          // If the account has since been given a limit, the server refuses any update that keeps a higher one.
-          ...(info.config.max_consumers === UNLIMITED_CONSUMERS && { max_consumers: -1 }),
-        })
-        .catch(explainRefusal('an update of', config.name));
+      info = await updateStream(bus, config.name, {
+        metadata: { ...info.config.metadata, ...metadata },
+        num_replicas: replicas,
+        // Each replica counts against the account's storage, so the active watcher must divide the room again.
+        ...(replicas > info.config.num_replicas && !usageOf(info).fixed && { max_bytes: -1 }),
+      }).catch(explainRefusal('an update of', config.name));
     }
     ensured.push(info);
   }
   const states = new Map<string, StreamState>();
   for (const info of ensured.map(requireLeader)) {
-    const { first_seq: firstSeq, last_seq: lastSeq, messages, bytes } = info.state;
-    states.set(info.config.name, { created: info.created, firstSeq, lastSeq, messages, bytes });
+    const { first_seq: firstSeq, last_seq: lastSeq, messages } = info.state;
+    states.set(info.config.name, { created: info.created, firstSeq, lastSeq, messages, ...usageOf(info) });
   }
   return states;
 }

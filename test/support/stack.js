@@ -157,19 +157,24 @@ export class TestStack {
     await this.servers.nats.start();
   }
 
-  /** A JetStream cluster beside the stack's bus, which takes the same credentials: `{ url, servers }`. */
-  async startBusCluster(size = 3) {
+  /** A further bus, which takes the same credentials: `{ url, server }`. It reads `config` at each start. */
+  async startBus(config) {
     const { 'nats-server': program } = await findPrograms(['nats-server']);
     const keys = await openNatsKeys(join(this.dir, 'bus', 'keys.json'));
+    const bus = await openNats({ dir: join(await this.#folder(), 'bus'), program, keys, config });
+    await bus.server.start();
+    return bus;
+  }
+
+  /** A JetStream cluster beside the stack's bus, which takes the same credentials: `{ url, servers }`. */
+  async startBusCluster(size = 3, config) {
     const ports = [];
     while (ports.length < size) ports.push(await freePort(ports));
     const routes = ports.map((port) => `nats://127.0.0.1:${port}`);
     const nodes = await Promise.all(
-      ports.map(async (port, index) => {
-        const config = { server_name: `node-${index}`, cluster: { name: 'test', listen: `127.0.0.1:${port}`, routes } };
-        const node = await openNats({ dir: join(await this.#folder(), 'bus'), program, keys, config });
-        await node.server.start();
-        return node;
+      ports.map((port, index) => {
+        const cluster = { name: 'test', listen: `127.0.0.1:${port}`, routes };
+        return this.startBus({ ...config, server_name: `node-${index}`, cluster });
       }),
     );
     return { url: nodes.map(({ url }) => url).join(), servers: nodes.map(({ server }) => server) };

@@ -1,13 +1,14 @@
 import { surveyBus } from '../../bus/survey.js';
 import type { Bus } from '../../platform/nats/bus.js';
 import { some } from '../../platform/text/phrases.js';
-import { checkLimits, NEARLY_FULL } from './bus-limits.js';
+import { checkLimits } from './bus-limits.js';
+import { checkStorage } from './bus-storage.js';
 import { failed, type Finding, ok, warning } from './finding.js';
 
 /** Checks the bus's streams and limits. `hubId` is the UID of the hub's kube-system, if the hub could be asked. */
 export async function checkBus(bus: Bus, hubId: string | undefined): Promise<Finding[]> {
   const survey = await surveyBus(bus);
-  const { address, version, clustered, streams, missing, fullness } = survey;
+  const { address, version, clustered, streams, missing } = survey;
   const findings = [ok(`nats-server ${version} at ${address}, with JetStream`)];
   const namesOf = (which: (stream: (typeof streams)[0]) => boolean): string =>
     some(streams.filter(which).map(({ name }) => name));
@@ -34,9 +35,5 @@ export async function checkBus(bus: Bus, hubId: string | undefined): Promise<Fin
       warning(`it is a cluster, yet has one copy of ${unreplicated}`, 'give the watcher CLUSTERBUS_BUS_REPLICAS=3'),
     );
   }
-  if (fullness >= NEARLY_FULL) {
-    const message = `the streams take ${Math.round(fullness * 100)}% of the storage that their account may use`;
-    findings.push(warning(message, "raise the account's JetStream limit"));
-  }
-  return [...findings, ...checkLimits(survey)];
+  return [...findings, ...checkStorage(survey), ...checkLimits(survey)];
 }

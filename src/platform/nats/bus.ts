@@ -17,6 +17,7 @@ import { messageOf, UsageError } from '../errors.js';
 import type { Logger } from '../process/log.js';
 import type { BusSettings, Settings } from '../process/settings.js';
 import { BusCode } from './error-codes.js';
+import { Fullness } from './fullness.js';
 import { credsLogin } from './login.js';
 import { Refusals } from './refusals.js';
 import './patches.js';
@@ -65,6 +66,7 @@ export class Bus {
     readonly nats: NatsConnection,
     readonly js: JetStreamClient,
     readonly jsm: JetStreamManager,
+    readonly fullness: Fullness,
     readonly inboxPrefix?: string,
   ) {}
 
@@ -112,6 +114,7 @@ export class Bus {
       nats,
       nats.jetstream({ timeout }),
       await nats.jetstreamManager({ checkAPI: false }),
+      new Fullness(settings.lease, log),
       options.inboxPrefix,
     );
   }
@@ -121,7 +124,7 @@ export class Bus {
     return (this.nats.info?.max_payload ?? 2 ** 20) - 2048;
   }
 
-  /** Resolves with the message's sequence once a stream has stored it. */
+  /** Resolves with the message's sequence once a stream has stored it. Throws a `BusFull` if it has no room. */
   async publish(subject: string, data: Uint8Array | string, options: PublishOptions = {}): Promise<number> {
     const messageHeaders = headers();
     for (const [name, value] of Object.entries(options.headers ?? {})) messageHeaders.set(name, value);
@@ -129,8 +132,12 @@ export class Bus {
     try {
       return (await this.js.publish(subject, data, { headers: messageHeaders, msgID: options.id })).seq;
     } catch (error) {
-      if (!(error instanceof NatsError) || error.api_error) throw error;
-      const why = error.code === '503' ? 'no stream takes it; the watcher creates them' : error.message;
+      if (!(error instanceof NatsError) || isConflict(error)) throw error;
+      const full = this.fullness.explain(error, subject);
+      if (full) throw full;
+      // The client's message is only "503", both if no stream answers and if one fails.
+      const unanswered = error.code === '503' ? 'no stream takes it; the watcher creates them' : error.message;
+      const why = error.api_error?.description ?? unanswered;
       throw new Error(`the bus did not store a message: ${why}`, { cause: error });
     }
   }

@@ -36,6 +36,7 @@ export const FIXES = {
   [BusCode.tooManyConsumers]:
     "raise the stream's max_consumers or its account's limit on consumers, or delete consumers that are not used",
   [BusCode.tooManyStreams]: "raise the account's limit on streams",
+  [BusCode.storageNotReserved]: "raise the server's max_file_store or the account's limit on storage",
   [BusCode.replicasNeedCluster]: 'set CLUSTERBUS_BUS_REPLICAS to 1, or use a NATS cluster',
   [BusCode.subjectHasConsumer]: 'delete the other consumer that takes its subject',
 } as const;

@@ -34,6 +34,7 @@ export const GAUGES = {
   expiry_timestamp_seconds: metric("The soonest of the times that a function's `expires` names.", 'function', 'what'),
   stream_messages: metric('Messages in a stream of the bus.', 'stream'),
   stream_bytes: metric('The size of a stream of the bus.', 'stream'),
+  stream_limit_bytes: metric('The size at which a stream of the bus refuses messages.', 'stream'),
   sink_lag_seconds: metric('The age of the oldest event that the sink has not taken.'),
   courier_shares: metric("How many of the fleet's 16 shards this courier serves."),
   members: metric(

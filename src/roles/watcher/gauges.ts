@@ -18,9 +18,10 @@ export function* watcherGauges(
 ): Generator<Reading> {
   const now = performance.now();
   yield ['watcher_active', {}, 1];
-  for (const [stream, { messages, bytes }] of streams) {
+  for (const [stream, { messages, bytes, limit, refusesWhenFull }] of streams) {
     yield ['stream_messages', { stream }, messages];
     yield ['stream_bytes', { stream }, bytes];
+    if (refusesWhenFull && limit < Infinity) yield ['stream_limit_bytes', { stream }, limit];
   }
   // A kind has a watch for each version that a function is on.
   const heard = new Map([[kindId(FunctionRegistration), heardAt]]);

@@ -5,6 +5,7 @@ import { serveConsumerGate } from '../../bus/consumer-gate.js';
 import { liftConsumerLimits } from '../../bus/consumer-limits.js';
 import type { Lease } from '../../bus/lease.js';
 import { awaitLease } from '../../bus/standby.js';
+import { StorageLimits } from '../../bus/storage-limits.js';
 import { EVENTS_STREAM } from '../../bus/streams.js';
 import { ensureStreams, type HubClaim } from '../../bus/topology.js';
 import { STATE } from '../../model/subjects.js';
@@ -17,10 +18,13 @@ import type { Kube } from '../../platform/kube/kube.js';
 import type { RoleContext } from '../../platform/process/role.js';
 import { telemetry } from '../../platform/telemetry/hooks.js';
 import { type ConnectedRole, withHubAndBus } from '../../runtime/hosting/connections.js';
+import { coalescingTask } from './coalescing-task.js';
 import { lead } from './lead.js';
 
 /** The leader's lease is on the bus, since renewing one on the hub would write to it even when nothing changes. */
 const LEASE_SUBJECT = `${STATE}.watcher`;
+
+const ADJUST_INTERVAL = 1000;
 
 /** The watcher role: stands by while another is active, and leads when none is. */
 export function runWatcher(role: RoleContext, { adoptBus }: { adoptBus: boolean }): Promise<void> {
@@ -76,6 +80,7 @@ async function leadWhileLeased(role: ConnectedRole, lease: Lease, claim: HubClai
     }
     const track = bus.refusals.tracker(signal);
     const streams = await retryForever(() => track(ensureStreams(bus, claim)), { what: 'use the bus', log, signal });
+    await keepStreamsBounded({ ...role, signal });
     const { created = '', firstSeq = 0 } = streams.get(EVENTS_STREAM) ?? {};
     const check = (): void => {
       lease.check();
@@ -90,6 +95,22 @@ async function leadWhileLeased(role: ConnectedRole, lease: Lease, claim: HubClai
   } finally {
     lifetime.abort();
   }
+}
+
+/**
+ * Gives the streams their limits, and goes on adjusting them until the signal aborts. It is apart from the audit, which
+ * waits while the events stream is full.
+ */
+async function keepStreamsBounded({ bus, log, signal }: ConnectedRole): Promise<void> {
+  const limits = new StorageLimits(bus);
+  // The task below tries again, and logs the failure.
+  await abortable(
+    limits.adjust().catch(() => undefined),
+    signal,
+  );
+  const adjust = coalescingTask({ log, signal }, "set the streams' limits on storage", () => limits.adjust());
+  const timer = setInterval(adjust, ADJUST_INTERVAL);
+  signal.addEventListener('abort', () => clearInterval(timer));
 }
 
 /** Whether a watcher has served this hub before, which shows in the conditions that it writes. */

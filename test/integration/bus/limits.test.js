@@ -1,9 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { decode, encodeAccount } from '@nats-io/jwt';
-import { credsAuthenticator } from 'nats';
 import { STREAMS } from '../../../dist/src/bus/streams.js';
 import { joinAgent } from '../../support/agents.js';
+import { limitAccount } from '../../support/bus-storage.js';
 import { connectAs } from '../../support/bus-user.js';
 import { announcedUrl } from '../../support/ports.js';
 import { useStack } from '../../support/stack.js';
@@ -60,15 +58,6 @@ const watching = async (fn) => {
 async function restartWatcher(env) {
   await watcher.stop();
   watcher = stack.role(['watcher'], env);
-}
-
-async function limitAccount(limits) {
-  const { operator, system, account } = JSON.parse(readFileSync(join(stack.dir, 'bus', 'keys.json'), 'utf8'));
-  const { name, nats: claims } = decode(account.jwt);
-  const limited = { ...claims, limits: { ...claims.limits, ...limits } };
-  const admin = await stack.connect({ authenticator: credsAuthenticator(Buffer.from(system.creds)) });
-  const jwt = await encodeAccount(name, account.id, limited, { signer: operator.seed });
-  expect((await admin.request('$SYS.REQ.CLAIMS.UPDATE', jwt, { timeout: 10_000 })).json().error).toBeUndefined();
 }
 
 test("streams that exist lose the server's default limit on consumers, and an operator's limit stays", async () => {
@@ -145,7 +134,7 @@ test.each([EVENTS, WORK])('a watcher that is refused a consumer of %s says so, a
 });
 
 test("a stream that the account's limit refuses is named, and the account's limit on consumers stays", async () => {
-  await limitAccount({ streams: STREAMS.length - 1, consumer: 2000 });
+  await limitAccount(stack, { streams: STREAMS.length - 1, consumer: 2000 });
   await jsm.streams.delete('CLUSTERBUS_SENT');
   const refusal = /refuses the stream CLUSTERBUS_SENT \(maximum number of streams reached\): raise/;
   await until(() => expect(warnings(watcher)).toMatch(refusal));
@@ -153,7 +142,7 @@ test("a stream that the account's limit refuses is named, and the account's limi
   await until(async () => expect((await watching('provision')).message).toMatch(refusal));
   expect(await doctor()).toContainEqual(finding('failed', /7 of the 7 streams/, /^raise/));
 
-  await limitAccount({ consumer: 2000 });
+  await limitAccount(stack, { consumer: 2000 });
   await until(async () => expect(await watching('provision')).toMatchObject({ status: 'True' }));
   expect(await readiness(watcher)).toBe('ok\n');
   expect(await limitOf('CLUSTERBUS_SENT')).toBe(-1);
