@@ -18,6 +18,7 @@ const NAMED = 10;
 
 export function whyHeld({ reason, edited, limit }: Verdict & { action: 'hold' }): string {
   const causes: Record<HoldReason, string> = {
+    HubRestored: 'the hub was restored from a backup or is a copy, and may lack objects that were made since',
     PropagationEdited: `the Propagation ${edited.slice(0, 2).join(' and ')} was edited or made anew`,
     MemberRecreated: 'the objects were sent for an earlier MemberCluster of this name',
     OverLimit: `with the deletions of the last hour they exceed the pruneLimit of ${limit}`,

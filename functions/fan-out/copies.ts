@@ -19,6 +19,7 @@ const HUB_ONLY = [
   /^deprecated\.daemonset\.template\.generation$/,
   /^(pv|volume|volume\.beta)\.kubernetes\.io\/(bind-completed|bound-by-controller|storage-provisioner|selected-node|storage-resizer)$/,
   /^clusterbus\.io\/(managed|function|owner|inventory)$/,
+  /^sent\.clusterbus\.io\//,
 ];
 
 function isHubOnly(key: string, value: string): boolean {

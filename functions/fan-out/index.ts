@@ -1,19 +1,36 @@
 // The `fan-out` function copies to each member the hub's objects that Propagations select for it, and prunes copies.
 //
-// Read this file first: it is one run for one member. selection.ts decides what is sent, verdict.ts judges deletions,
+// Read this file first: it is what a run does for one member. selection.ts decides what is sent, verdict.ts judges deletions,
 // and pruning.ts confirms a verdict against the hub before anything is deleted. A deletion that looks risky is a held
 // deletion: it waits until a person releases it, by putting its token in an annotation on the MemberCluster.
-import { ApiError, type Context, defineFunction, MemberCluster, Namespace, Propagation, requeue } from 'clusterbus';
-import { prunes, selectionDigest, selectsMember } from './sending-rules.js';
+import {
+  ApiError,
+  type Context,
+  defineFunction,
+  type Delivery,
+  type InventoryItem,
+  MemberCluster,
+  Namespace,
+  Propagation,
+  type Reference,
+  requeue,
+} from 'clusterbus';
+import { prunes, selectionDigest, selectsMember, sendersOf } from './sending-rules.js';
 import { deletionsHeldOf, RELEASE } from './conditions.js';
 import { decidePruning } from './pruning.js';
-import { selectionOf } from './selection.js';
+import { keyOf, selectionOf } from './selection.js';
 import { readSources } from './sources.js';
 import { propagationStatus } from './status.js';
 import { syncedOf } from './synced.js';
 
 export { preview } from './preview.js';
 export const companions = [propagationStatus];
+
+interface Removal {
+  objects: readonly InventoryItem[];
+  limit: number;
+  release?: string;
+}
 
 /** Gives each member what Propagations select for it, and prunes what they allow. */
 export default defineFunction({
@@ -27,7 +44,10 @@ export default defineFunction({
     { apiGroups: ['clusterbus.io'], resources: ['memberclusters'], verbs: ['patch'] },
   ],
   condition: 'Synced',
+  batch: true,
   async reconcile(cluster, ctx) {
+    // A run that fails concerns every Propagation, so it must leave no list of those that are affected.
+    ctx.status({ unsynced: undefined });
     const all = await ctx.list(Propagation, { namespace: '*', shared: true, ignoreStatus: true });
     const propagations = all.filter((each) => selectsMember(each, cluster));
     // If the member's Propagations have changed, read the hub itself, because a shared list may lag. An object that was
@@ -38,18 +58,34 @@ export default defineFunction({
     const edited = cluster.status?.selection !== digest && propagations.some(prunes);
     const sources = await readSources(ctx, propagations, edited);
     const selection = selectionOf(propagations, sources);
+    // An empty list is sent too: that withdraws the waiting tasks of a member that no Propagation selects any more.
+    const send = (remove?: Removal): Promise<Delivery> => {
+      const { objects, adopt, note, source, selecting } = selection;
+      const removing = new Map(remove?.objects.map((item) => [keyOf(item), item]));
+      const groups = (object: Reference): readonly string[] =>
+        selecting(object) ?? sendersOf([removing.get(keyOf(object)) ?? {}]);
+      return ctx.send(cluster, objects, { adopt, note, source, remove, groups });
+    };
+
+    // Deletions first wait to settle. So unless an earlier run has seen some, nothing need wait for the inventory.
+    const sentFirst = ctx.memory || cluster.metadata.annotations?.[RELEASE] !== undefined ? undefined : await send();
     const pruning = await decidePruning(cluster, propagations, sources, ctx);
     const verdict = pruning.state === 'unknown' ? undefined : pruning.verdict;
     const release = verdict?.action === 'delete' && verdict.released ? verdict.token : undefined;
     const remove = pruning.state === 'judged' && verdict?.action === 'delete' ? { ...verdict, release } : undefined;
+    const delivery = sentFirst ?? (await send(remove));
 
-    // An empty list is sent too: that withdraws the waiting tasks of a member that no Propagation selects any more.
-    const { objects, adopt, note, source } = selection;
-    const delivery = await ctx.send(cluster, objects, { adopt, note, source, remove });
     const { problems } = sources;
-    const synced = syncedOf(cluster, { selected: propagations.length > 0, selection, problems, delivery, pruning });
-    const deletionsHeld = verdict && deletionsHeldOf(cluster, verdict);
-    ctx.status({ selection: digest, conditions: deletionsHeld ? [synced, deletionsHeld] : [synced] });
+    const synced = syncedOf(cluster, { propagations, selection, problems, delivery, pruning });
+    if (synced) ctx.status({ unsynced: synced.unsynced, conditions: [synced.condition] });
+    else ctx.status({ unsynced: cluster.status?.unsynced });
+    if (synced && (delivery.pending === 0 || delivery.late)) ctx.status({ selection: digest });
+    const held = verdict && deletionsHeldOf(cluster, verdict);
+    if (held) {
+      const heldPropagations =
+        held.status === 'True' && verdict.action !== 'none' ? sendersOf(verdict.objects) : undefined;
+      ctx.status({ heldPropagations, conditions: [held] });
+    }
 
     // A release token that is used up or wrong is removed, so that it cannot release later held deletions.
     if (verdict && !release && cluster.metadata.annotations?.[RELEASE] !== undefined) {
@@ -63,7 +99,8 @@ export default defineFunction({
     }
     if (pruning.state !== 'judged' && pruning.wait)
       return requeue(pruning.wait, 'deletions wait for the hub to settle');
-    return problems.length > 0 ? requeue('30s', problems[0] ?? '') : undefined;
+    if (problems[0]) return requeue('30s', problems[0].message);
+    return synced ? undefined : requeue('30s', 'the member is about to confirm a change');
   },
 });
 

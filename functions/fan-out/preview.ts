@@ -39,7 +39,7 @@ async function forMember(
     source,
     deletions: verdict && verdict.action !== 'none' ? verdict.objects : [],
     held: verdict?.action === 'hold' ? whyHeld(verdict) : undefined,
-    problems: sources.problems,
+    problems: [...new Set(sources.problems.map(({ message }) => message))],
   };
 }
 

@@ -14,6 +14,13 @@ const CustomResourceDefinition = defineKind({
 /** Deletions wait until their set has been the same for this long, so that a burst is judged as a whole. */
 const SETTLE_TIME = 2000;
 
+/** The deletions that are in sight: their `token`, `since` when it has been that, and when the `first` were seen. */
+export interface Memory {
+  token: string;
+  since: number;
+  first: number;
+}
+
 /** The result of pruning in one run. */
 export type Pruning =
   /** Nothing can be decided, so held deletions stay held. */
@@ -21,9 +28,9 @@ export type Pruning =
   | { state: 'judged'; verdict: Verdict }
   /**
    * Deletions that are not sent yet. `wait` is the delay until the next run. It is unset if a change will cause that
-   * run.
+   * run. They are `late` unless they are just settling for the first time.
    */
-  | { state: 'waiting'; verdict: Verdict & { action: 'delete' }; wait?: number };
+  | { state: 'waiting'; verdict: Verdict & { action: 'delete' }; wait?: number; late: boolean };
 
 /** Held deletions are recorded in a condition on the hub, so they survive the loss of the bus and any restart. */
 function hasHeldDeletions(cluster: MemberCluster): boolean {
@@ -42,6 +49,7 @@ export function factsOf(
     propagations,
     wanted: selectionOf(propagations, sources).keys,
     unserved: new Set(named.filter((kind) => !sources.lists.has(kind))),
+    unreadable: sources.unreadable,
     inventory,
     heldBefore: hasHeldDeletions(cluster),
     release: cluster.metadata.annotations?.[RELEASE],
@@ -59,7 +67,7 @@ export async function decidePruning(
   ctx: Context<MemberCluster>,
 ): Promise<Pruning> {
   const anyPrunes = propagations.some(prunes);
-  const last = ctx.memory as { token?: string; since?: number } | undefined;
+  const last = ctx.memory as Partial<Memory> | undefined;
   ctx.remember(undefined);
   if (!anyPrunes && !hasHeldDeletions(cluster))
     return { state: 'judged', verdict: { action: 'none', suspended: false } };
@@ -69,6 +77,7 @@ export async function decidePruning(
 
   const verdict = pruningVerdict(factsOf(cluster, propagations, sources, inventory));
   if (verdict.action === 'none' && !verdict.suspended && hasHeldDeletions(cluster)) {
+    if (sources.unreadable.size > 0) return { state: 'unknown' };
     // A list that lags must not clear the record of held deletions either.
     const confirmed = pruningVerdict(
       factsOf(cluster, propagations, await readSources(ctx, propagations, true), inventory),
@@ -78,13 +87,13 @@ export async function decidePruning(
   if (verdict.action !== 'delete') return { state: 'judged', verdict };
 
   const since = (last?.token === verdict.token ? last.since : undefined) ?? Date.now();
-  ctx.remember({ token: verdict.token, since });
-  // Deletions are not queued for a member that is paused or not ready, nor by a run that could not read all its
-  // sources.
+  const first = last?.first ?? since;
+  ctx.remember({ token: verdict.token, since, first } satisfies Memory);
+  // Deletions are not queued for a member that is paused or not ready.
   const unavailable = cluster.spec.paused || conditionOf(cluster, 'Ready')?.status !== 'True';
-  if (unavailable || sources.problems.length > 0) return { state: 'waiting', verdict };
+  if (unavailable) return { state: 'waiting', verdict, late: true };
   const wait = verdict.released ? 0 : Math.min(SETTLE_TIME, since + SETTLE_TIME - Date.now());
-  if (wait > 0) return { state: 'waiting', verdict, wait };
+  if (wait > 0) return { state: 'waiting', verdict, wait, late: since > first + SETTLE_TIME };
 
   const all = await ctx.list(Propagation, { namespace: '*', shared: true, fresh: true, ignoreStatus: true });
   const current = all.filter((each) => selectsMember(each, cluster));
@@ -95,10 +104,10 @@ export async function decidePruning(
     unserved: new Set([...facts.unserved, ...(await kindsBeingRemoved(ctx, verdict))]),
   });
   if (confirmed.action === 'none' && confirmed.suspended) return { state: 'judged', verdict: confirmed };
-  const same = selectionDigest(current) === selectionDigest(propagations) && reread.problems.length === 0;
+  const same = selectionDigest(current) === selectionDigest(propagations);
   return same && confirmed.action === 'delete' && confirmed.token === verdict.token
     ? { state: 'judged', verdict: confirmed }
-    : { state: 'waiting', verdict, wait: SETTLE_TIME };
+    : { state: 'waiting', verdict, wait: SETTLE_TIME, late: true };
 }
 
 /**

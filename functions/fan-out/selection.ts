@@ -14,12 +14,21 @@ export interface Selection {
   namespaces: number;
   adopt: (object: Manifest) => boolean;
   note: (object: Manifest) => string | undefined;
+  /** The names of the Propagations that select one of `objects`. */
+  selecting: (object: Reference) => readonly string[] | undefined;
   /** The UID of the hub's kube-system namespace. */
   source?: string;
 }
 
 export const keyOf = (object: Reference): string =>
   `${kindOf(object)} ${object.metadata.namespace ?? ''}/${object.metadata.name}`;
+
+/** What the Propagations that select an object say about it. */
+interface Options {
+  names: string[];
+  adopt: boolean;
+  note?: string;
+}
 
 /** A worker caches at most this many selections for one list of namespaces. */
 const MOST_SHARED = 64;
@@ -43,11 +52,11 @@ export function selectionOf(propagations: readonly Propagation[], sources: Sourc
 /** The union of what the Propagations select. An object is adopted if any that selects it says so. */
 function select(propagations: readonly Propagation[], { namespaces, lists }: Sources): Selection {
   const sendableNamespaces = new Map(namespaces.filter(isSendableNamespace).map((each) => [each.metadata.name, each]));
-  const options = new Map<Manifest, { adopt: boolean; note?: string }>();
+  const options = new Map<Manifest, Options>();
   const keys = new Set<string>();
   const sent = new Set(propagations.flatMap(({ spec }) => spec.resources.map(kindOf)));
   const add = (kind: string, objects: Iterable<KubeObject>): void => {
-    const known = new Map<string, { adopt: boolean; note?: string }>();
+    const known = new Map<string, Options>();
     for (const object of objects) {
       const { name, namespace = name, labels } = object.metadata;
       const parent = sendableNamespaces.get(namespace)?.metadata;
@@ -57,12 +66,13 @@ function select(propagations: readonly Propagation[], { namespaces, lists }: Sou
       // A child is not sent if its owner's kind is, but it stays in `keys`. Any Propagation may start to send that
       // kind, and the child's sending rules would not show that edit, so the child's deletion would not be held.
       if (kind !== 'Namespace' && isChildOf(object, sent)) continue;
-      const key = matching.map(({ metadata }) => metadata.name).join();
-      const same = known.get(key) ?? {
+      const names = matching.map(({ metadata }) => metadata.name);
+      const same = known.get(names.join()) ?? {
+        names,
         adopt: matching.some(({ spec }) => spec.adopt),
         note: noteOf(matching.map((each) => sendingRuleOf(each, kind))),
       };
-      known.set(key, same);
+      known.set(names.join(), same);
       options.set(manifestOf(object), same);
     }
   };
@@ -77,6 +87,7 @@ function select(propagations: readonly Propagation[], { namespaces, lists }: Sou
     namespaces: count,
     adopt: (object) => options.get(object)?.adopt === true,
     note: (object) => options.get(object)?.note,
+    selecting: (object) => options.get(object as Manifest)?.names,
     source: namespaces.find(({ metadata }) => metadata.name === 'kube-system')?.metadata.uid,
   };
 }

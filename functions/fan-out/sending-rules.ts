@@ -112,3 +112,9 @@ export function sendingRulesIn(note = ''): SendingRule[] {
     return [];
   }
 }
+
+/** The names of the Propagations under which these objects of an inventory were sent. */
+export function sendersOf(items: readonly { note?: string }[]): string[] {
+  const rules = [...new Set(items.map(({ note }) => note))].flatMap((note) => sendingRulesIn(note));
+  return [...new Set(rules.map(({ name }) => name))].sort();
+}

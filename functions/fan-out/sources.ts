@@ -6,9 +6,11 @@ export type HubReader = Pick<Context, 'list' | 'discover' | 'watch'>;
 /** The hub's namespaces, and its objects of each kind that some Propagations name. */
 export interface Sources {
   namespaces: readonly KubeObject[];
-  /** By `kindOf`. A kind that could not be read has no entry, and a line in `problems`. */
+  /** By `kindOf`. A kind that could not be read has no entry. */
   lists: Map<string, readonly KubeObject[]>;
-  problems: string[];
+  /** The `kindOf`s that the hub failed to list, although it may have objects of them. */
+  unreadable: Set<string>;
+  problems: { propagation: string; message: string }[];
 }
 
 /**
@@ -21,32 +23,57 @@ export async function readSources(
   fresh = false,
 ): Promise<Sources> {
   const everywhere = { namespace: '*', shared: true, fresh };
-  const sources: Sources = { namespaces: [], lists: new Map(), problems: [] };
+  const sources: Sources = { namespaces: [], lists: new Map(), unreadable: new Set(), problems: [] };
   if (propagations.length === 0) return sources;
   sources.namespaces = await hub.list(Namespace, everywhere);
 
-  // Versions of a kind are views of the same objects. The first that is named is sent.
-  const named = propagations.flatMap(({ spec }) => spec.resources).reverse();
-  for (const [id, { apiVersion, kind: name }] of new Map(named.map((resource) => [kindOf(resource), resource]))) {
+  /** Returns the problem, if there is one. Versions of a kind are views of the same objects, so one is read. */
+  const read = async ({
+    apiVersion,
+    kind: name,
+  }: {
+    apiVersion: string;
+    kind: string;
+  }): Promise<string | undefined> => {
     const kind = defineKind({ apiVersion, kind: name });
+    const id = kindOf(kind);
     const unserved = `The hub does not serve ${name} in ${apiVersion}: install its CRD, or correct the Propagation.`;
-    if (id === 'Secret') {
-      sources.problems.push('Secrets never travel on the bus: take them out of resources.');
-      continue;
-    }
+    if (id === 'Secret') return 'Secrets never travel on the bus: take them out of resources.';
     try {
-      hub.watch(kind);
       const served = await hub.discover(kind);
-      if (!served) sources.problems.push(unserved);
-      else if (served.scope === 'Cluster')
-        sources.problems.push(
-          `${name} is cluster-scoped, and only namespaced kinds are sent: take it out of resources.`,
-        );
-      else sources.lists.set(id, await hub.list(kind, everywhere));
+      if (served?.scope === 'Cluster')
+        return `${name} is cluster-scoped, and only namespaced kinds are sent: take it out of resources.`;
+      if (!served) return unserved;
+      hub.watch(kind);
+      if (!sources.lists.has(id)) sources.lists.set(id, await hub.list(kind, everywhere));
+      return undefined;
     } catch (error) {
-      if (!(error instanceof ApiError) || ![403, 404, 405].includes(error.code)) throw error;
-      sources.problems.push(error.code === 404 ? unserved : `Cannot list ${id} on the hub: ${error.message}.`);
+      if (!(error instanceof ApiError)) throw error;
+      if (![403, 404, 405].includes(error.code)) sources.unreadable.add(id);
+      return error.code === 404 ? unserved : `Cannot list ${id} on the hub: ${error.message}.`;
+    }
+  };
+  const problems = new Map<string, string | undefined>();
+  for (const { metadata, spec } of propagations) {
+    for (const resource of spec.resources) {
+      const key = `${resource.apiVersion} ${resource.kind}`;
+      if (!problems.has(key)) problems.set(key, await read(resource));
+      const message = problems.get(key);
+      if (message) sources.problems.push({ propagation: metadata.name, message });
     }
   }
+  for (const resource of propagations.flatMap(({ spec }) => spec.resources))
+    if (!sources.lists.has(kindOf(resource))) await awaitKind(hub, resource);
   return sources;
+}
+
+/** Makes the first object of a kind that is not installed cause another run. */
+async function awaitKind(
+  hub: HubReader,
+  { apiVersion, kind: name }: { apiVersion: string; kind: string },
+): Promise<void> {
+  const kind = defineKind({ apiVersion: apiVersion.replace(/\/.*/, '/*'), kind: name });
+  if (await hub.discover(kind).catch(() => kind)) return;
+  hub.watch(kind);
+  await hub.discover(kind);
 }

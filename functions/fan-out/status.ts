@@ -10,12 +10,25 @@ const pauseFor = (members: number): number => Math.max(1000, members * 5);
 
 const fullNameOf = ({ metadata }: MemberCluster): string => `${metadata.namespace ?? ''}/${metadata.name}`;
 
-function stateOf(cluster: MemberCluster, all: readonly Propagation[]): 'synced' | 'pending' | 'failed' | 'offline' {
-  if (conditionOf(cluster, 'Ready')?.status === 'False') return 'offline';
+/** A member's state as far as this Propagation's own objects go. */
+function stateOf(
+  cluster: MemberCluster,
+  name: string,
+  all: readonly Propagation[],
+): { state: 'synced' | 'pending' | 'failed' | 'offline'; message?: string } {
+  if (conditionOf(cluster, 'Ready')?.status === 'False') return { state: 'offline' };
   const synced = conditionOf(cluster, 'Synced');
-  if (synced?.status === 'False' && synced.reason !== 'Pending') return 'failed';
-  const current = cluster.status?.selection === selectionDigest(all.filter((each) => selectsMember(each, cluster)));
-  return current && synced?.status === 'True' ? 'synced' : 'pending';
+  const { unsynced, selection } = cluster.status ?? {};
+  // Without `unsynced` the run itself has failed, and that concerns every Propagation.
+  const problem =
+    synced?.status === 'False'
+      ? unsynced
+        ? unsynced.find(({ propagation }) => propagation === name)
+        : synced
+      : undefined;
+  if (problem && problem.reason !== 'Pending') return { state: 'failed', message: problem.message };
+  const current = selection === selectionDigest(all.filter((each) => selectsMember(each, cluster)));
+  return { state: current && synced && !problem ? 'synced' : 'pending' };
 }
 
 /** Counts each Propagation's members from their conditions. */
@@ -29,22 +42,24 @@ export const propagationStatus = defineFunction({
     const wait = Math.min(pause, at + pause - Date.now());
     if (wait > 0) return requeue(wait, 'more changes are gathered before the next count');
 
+    const { name } = propagation.metadata;
     const everywhere = { namespace: '*', shared: true };
     const [clusters, all] = [await ctx.list(MemberCluster, everywhere), await ctx.list(Propagation, everywhere)];
     ctx.remember({ at: Date.now(), pause: pauseFor(clusters.length) });
     // The shared list may be older than the Propagation that is being counted.
-    const propagations = [...all.filter(({ metadata }) => metadata.name !== propagation.metadata.name), propagation];
+    const propagations = [...all.filter(({ metadata }) => metadata.name !== name), propagation];
     const members = clusters.filter((each) => !each.metadata.deletionTimestamp && selectsMember(propagation, each));
     const counts = { synced: 0, pending: 0, failed: 0, offline: 0 };
     const failures: { cluster: string; message: string }[] = [];
     for (const member of members) {
-      const state = stateOf(member, propagations);
+      const { state, message = '' } = stateOf(member, name, propagations);
       counts[state]++;
       if (state !== 'failed' || failures.length === NAMED) continue;
-      const message = conditionOf(member, 'Synced')?.message.slice(0, LONGEST_MESSAGE) ?? '';
-      failures.push({ cluster: fullNameOf(member), message });
+      failures.push({ cluster: fullNameOf(member), message: message.slice(0, LONGEST_MESSAGE) });
     }
-    const held = members.filter((each) => conditionOf(each, HELD)?.status === 'True');
+    const held = members.filter(
+      (each) => conditionOf(each, HELD)?.status === 'True' && (each.status?.heldPropagations?.includes(name) ?? true),
+    );
     const conditions = [summaryOf(counts, members.length), heldOn(held)];
     ctx.status({ members: members.length, ...counts, held: held.length, failures, conditions });
     return undefined;
@@ -52,7 +67,7 @@ export const propagationStatus = defineFunction({
 });
 
 function summaryOf(
-  { synced, pending, failed, offline }: Record<ReturnType<typeof stateOf>, number>,
+  { synced, pending, failed, offline }: Record<ReturnType<typeof stateOf>['state'], number>,
   members: number,
 ): Report {
   const reason = failed > 0 ? 'Failed' : pending > 0 ? 'Pending' : offline > 0 ? 'Offline' : 'Synced';

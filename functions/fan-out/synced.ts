@@ -1,50 +1,81 @@
-import type { Delivery, MemberCluster } from 'clusterbus';
+import type { Delivery, MemberCluster, Propagation } from 'clusterbus';
 import { conditionOf, counted, HELD, nameOf, type Report } from './conditions.js';
 import type { Pruning } from './pruning.js';
 import type { Selection } from './selection.js';
+import { prunes, sendersOf } from './sending-rules.js';
+import type { Sources } from './sources.js';
 
 interface Progress {
-  selected: boolean;
+  /** Those that select the member. */
+  propagations: readonly Propagation[];
   selection: Selection;
-  /** What could not be read on the hub. */
-  problems: string[];
+  problems: Sources['problems'];
   delivery: Delivery;
   pruning: Pruning;
 }
 
-/** The member's `Synced` condition. */
+type Unsynced = NonNullable<NonNullable<MemberCluster['status']>['unsynced']>;
+
+const LONGEST_MESSAGE = 400;
+
+/**
+ * The member's `Synced` condition, and which Propagations keep it from being true. Returns `undefined` while a change
+ * is on its way and not late: the hub hears of states and not of progress, so a prompt member costs it no write. For
+ * the same reason, no message has a count that each change would move.
+ */
 export function syncedOf(
   cluster: MemberCluster,
-  { selected, selection, problems, delivery, pruning }: Progress,
-): Report {
-  const { pending, skipped, failed, failures, isSource } = delivery;
+  progress: Progress,
+): { condition: Report; unsynced?: Unsynced } | undefined {
+  const { propagations, selection, problems, delivery, pruning } = progress;
+  const { pending, late, skipped, failed, isSource } = delivery;
   const verdict = pruning.state === 'unknown' ? undefined : pruning.verdict;
-  const deleting = verdict?.action === 'delete' ? verdict.objects.length : 0;
-  const onlyNamespaces = selection.objects.length === selection.namespaces && deleting === 0;
-  const count = (number: number): string => counted(number, onlyNamespaces ? 'namespace' : 'object');
-  const total = selection.objects.length + (pruning.state === 'judged' ? deleting : 0);
+  const noun = selection.objects.length === selection.namespaces ? 'namespace' : 'object';
   const alone =
-    skipped > 0 ? ` ${count(skipped)} left alone: the member's own, which a Propagation with adopt would manage.` : '';
+    skipped > 0
+      ? ` ${counted(skipped, noun)} left alone: the member's own, which a Propagation with adopt would manage.`
+      : '';
   const held = verdict?.action === 'hold' ? ` ${counted(verdict.objects.length, 'deletion')} held: see ${HELD}.` : '';
-  const synced = (status: Report['status'], reason: string, message: string, rest = alone + held): Report => ({
-    type: 'Synced',
-    status,
-    reason,
-    message: message + rest,
+  const synced = (reason: string, message: string, rest = alone + held): { condition: Report } => ({
+    condition: { type: 'Synced', status: 'True', reason, message: message + rest },
+  });
+  const unsynced = (reason: string, message: string): { condition: Report; unsynced: Unsynced } => ({
+    condition: { ...synced(reason, message).condition, status: 'False' },
+    unsynced: causesOf(progress),
   });
 
-  if (!selected) return synced('True', 'NotSelected', 'No Propagation selects this cluster.');
-  if (isSource) return synced('True', 'IsHub', 'This member is the hub itself, and is left alone.', '');
-  if (failed > 0 || problems.length > 0) {
-    const named = failures.map(({ kind, message, ...metadata }) => `${nameOf({ kind, metadata })}: ${message}.`);
-    const refused = failed > 0 ? [`${failed} of ${count(total)} failed.`, ...named] : [];
-    return synced('False', 'Failed', [...problems.slice(0, 3), ...refused].join(' '));
-  }
-  if (pending > 0) return synced('False', 'Pending', `${pending} of ${count(total)} not confirmed yet${why(cluster)}.`);
-  if (deleting > 0) return synced('False', 'Pending', `${count(deleting)} to be deleted${why(cluster)}.`);
+  if (propagations.length === 0) return synced('NotSelected', 'No Propagation selects this cluster.');
+  if (isSource) return synced('IsHub', 'This member is the hub itself, and is left alone.', '');
+  if (failed > 0 || problems.length > 0) return unsynced('Failed', failureOf(problems, delivery));
+  if (late) return unsynced('Pending', `Some changes are not confirmed yet${why(cluster)}.`);
+  if (pending > 0 || (pruning.state === 'waiting' && !pruning.late)) return undefined;
+  if (verdict?.action === 'delete') return unsynced('Pending', `Some objects are yet to be deleted${why(cluster)}.`);
   if (pruning.state === 'unknown' && pruning.why)
-    return synced('False', 'Pending', `Nothing can be pruned yet, since ${pruning.why}${why(cluster)}.`);
-  return synced('True', 'Synced', `${count(total - skipped)} in sync.`);
+    return unsynced('Pending', `Nothing can be pruned yet, since ${pruning.why}${why(cluster)}.`);
+  return synced('Synced', 'The member has all that is meant for it.');
+}
+
+function failureOf(problems: Sources['problems'], { failed, failures }: Pick<Delivery, 'failed' | 'failures'>): string {
+  const named = failures.map(({ kind, message, ...metadata }) => `${nameOf({ kind, metadata })}: ${message}.`);
+  const refused = failed > 0 ? [`${counted(failed, 'object')} failed.`, ...named] : [];
+  return [...[...new Set(problems.map(({ message }) => message))].slice(0, 3), ...refused].join(' ');
+}
+
+/** Each Propagation that has a problem of its own. What is on its way and not late is none. */
+function causesOf({ propagations, problems, delivery, pruning }: Progress): Unsynced {
+  const isDeleting = pruning.state === 'waiting' ? pruning.late : delivery.pending === 0;
+  const verdict = pruning.state === 'unknown' ? undefined : pruning.verdict;
+  const deleting = isDeleting && verdict?.action === 'delete' ? sendersOf(verdict.objects) : [];
+  return propagations.flatMap((each): Unsynced => {
+    const propagation = each.metadata.name;
+    const own = problems.filter((problem) => problem.propagation === propagation);
+    const group = delivery.groups?.get(propagation) ?? { pending: 0, failed: 0, failures: [] };
+    if (own.length > 0 || group.failed > 0)
+      return [{ propagation, reason: 'Failed', message: failureOf(own, group).slice(0, LONGEST_MESSAGE) }];
+    const cannotPrune = pruning.state === 'unknown' && pruning.why !== undefined && prunes(each);
+    const isPending = (delivery.late === true && group.pending > 0) || cannotPrune || deleting.includes(propagation);
+    return isPending ? [{ propagation, reason: 'Pending' }] : [];
+  });
 }
 
 function why(cluster: MemberCluster): string {

@@ -11,6 +11,8 @@ export interface PruningFacts {
   wanted: ReadonlySet<string>;
   /** The `kindOf`s whose absence from the hub proves nothing: the hub does not serve them, or is deleting their CRD. */
   unserved: ReadonlySet<string>;
+  /** The `kindOf`s that cannot be read on the hub just now. Their copies count as wanted. */
+  unreadable?: ReadonlySet<string>;
   inventory: Inventory;
   /** Whether deletions were held before, and have not been released. */
   heldBefore: boolean;
@@ -28,7 +30,7 @@ export type Verdict =
   | { action: 'delete'; objects: InventoryItem[]; limit: number; token: string; released: boolean; suspended: boolean }
   | { action: 'hold'; objects: InventoryItem[]; limit: number; token: string; reason: HoldReason; edited: string[] };
 
-export type HoldReason = 'PropagationEdited' | 'MemberRecreated' | 'OverLimit' | 'HeldBefore';
+export type HoldReason = 'HubRestored' | 'PropagationEdited' | 'MemberRecreated' | 'OverLimit' | 'HeldBefore';
 
 /** An object that every Propagation concerned allows to be pruned. */
 interface Candidate {
@@ -43,8 +45,10 @@ interface Candidate {
  * until a person releases them, or do nothing. It is a pure function.
  */
 export function pruningVerdict(facts: PruningFacts): Verdict {
-  const { inventory, wanted, unserved, heldBefore, release } = facts;
-  const unwanted = inventory.objects.filter((item) => item.origin === 'created' && !wanted.has(keyOf(item)));
+  const { inventory, wanted, unserved, unreadable, heldBefore, release } = facts;
+  const unwanted = inventory.objects.filter(
+    (item) => item.origin === 'created' && !wanted.has(keyOf(item)) && !unreadable?.has(kindOf(item)),
+  );
   const candidateOf = candidateFinder(facts);
   const allowed = unwanted.flatMap((item) => (unserved.has(kindOf(item)) ? [] : (candidateOf(item) ?? [])));
   const deletable = withoutThoseThatMustStay(allowed, inventory);
@@ -71,6 +75,7 @@ export function pruningVerdict(facts: PruningFacts): Verdict {
 
   const edited = [...new Set(deletable.flatMap((candidate) => candidate.edited))].sort();
   const hold = (reason: HoldReason): Verdict => ({ action: 'hold', objects, limit, token, reason, edited });
+  if (inventory.hubRestored) return hold('HubRestored');
   if (edited.length > 0) return hold('PropagationEdited');
   if (objects.some(({ inherited }) => inherited)) return hold('MemberRecreated');
   if (objects.length + inventory.deletions > limit) return hold('OverLimit');

@@ -135,6 +135,9 @@ spec:
                       kind:
                         type: string
                         description: The kind.
+                batch:
+                  description: Whether one run serves many objects.
+                  type: boolean
                 timeoutSeconds:
                   default: 120
                   description: How long a run may take.

@@ -743,6 +743,32 @@ spec:
                 selection:
                   type: string
                   description: A digest of the Propagations, with their generations, that Synced refers to.
+                unsynced:
+                  type: array
+                  description: "While Synced is False: the Propagations whose objects are the cause."
+                  items:
+                    type: object
+                    required:
+                      - propagation
+                      - reason
+                    properties:
+                      propagation:
+                        type: string
+                        description: The Propagation's name.
+                      reason:
+                        type: string
+                        enum:
+                          - Pending
+                          - Failed
+                        description: What Synced would say if this Propagation were alone.
+                      message:
+                        description: What has failed.
+                        type: string
+                heldPropagations:
+                  type: array
+                  description: The Propagations whose deletions are held.
+                  items:
+                    type: string
                 kubeconfigSecretName:
                   type: string
                   description: The Secret in this namespace that holds the cluster's kubeconfig.

@@ -272,15 +272,15 @@ spec:
                   minimum: 0
                 synced:
                   type: integer
-                  description: Members that hold all that is meant for them.
+                  description: Members that hold all that it selects for them.
                   minimum: 0
                 pending:
                   type: integer
-                  description: Members that have yet to confirm something.
+                  description: Members that have yet to confirm some of its objects.
                   minimum: 0
                 failed:
                   type: integer
-                  description: Members that refused something, or for which something cannot be read on the hub.
+                  description: Members that refused some of its objects, or all if one of its kinds cannot be read on the hub.
                   minimum: 0
                 offline:
                   type: integer
@@ -288,7 +288,7 @@ spec:
                   minimum: 0
                 held:
                   type: integer
-                  description: Members on which deletions are held.
+                  description: Members on which deletions of its objects are held.
                   minimum: 0
                 failures:
                   maxItems: 5
@@ -305,7 +305,7 @@ spec:
                         description: NAMESPACE/NAME of the MemberCluster.
                       message:
                         type: string
-                        description: The start of the message of its Synced condition.
+                        description: The start of what has failed there.
                 conditions:
                   default: []
                   description: Standard conditions, one of each type.

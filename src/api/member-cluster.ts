@@ -114,6 +114,16 @@ export const MemberCluster = defineKind({
     endpoint: z.string().describe("The URL of the cluster's API server."),
     version: z.string().describe("The cluster's Kubernetes version."),
     selection: z.string().describe('A digest of the Propagations, with their generations, that Synced refers to.'),
+    unsynced: z
+      .array(
+        z.object({
+          propagation: z.string().describe("The Propagation's name."),
+          reason: z.enum(['Pending', 'Failed']).describe('What Synced would say if this Propagation were alone.'),
+          message: z.string().optional().describe('What has failed.'),
+        }),
+      )
+      .describe('While Synced is False: the Propagations whose objects are the cause.'),
+    heldPropagations: z.array(z.string()).describe('The Propagations whose deletions are held.'),
     kubeconfigSecretName: z.string().describe("The Secret in this namespace that holds the cluster's kubeconfig."),
     credentialsID: z
       .string()

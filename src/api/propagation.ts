@@ -73,16 +73,16 @@ export const Propagation = defineKind({
     ),
   status: z.object({
     members: count('The members that it selects: the sum of synced, pending, failed and offline.'),
-    synced: count('Members that hold all that is meant for them.'),
-    pending: count('Members that have yet to confirm something.'),
-    failed: count('Members that refused something, or for which something cannot be read on the hub.'),
+    synced: count('Members that hold all that it selects for them.'),
+    pending: count('Members that have yet to confirm some of its objects.'),
+    failed: count('Members that refused some of its objects, or all if one of its kinds cannot be read on the hub.'),
     offline: count('Members whose Ready condition is False.'),
-    held: count('Members on which deletions are held.'),
+    held: count('Members on which deletions of its objects are held.'),
     failures: z
       .array(
         z.object({
           cluster: z.string().describe('NAMESPACE/NAME of the MemberCluster.'),
-          message: z.string().describe('The start of the message of its Synced condition.'),
+          message: z.string().describe('The start of what has failed there.'),
         }),
       )
       .max(5)

@@ -40,6 +40,7 @@ export const FunctionRegistration = defineKind({
         .default([])
         .describe('Other kinds that concern its objects.'),
       sends: z.array(kindName).default([]).describe('The kinds that it may send to members.'),
+      batch: z.boolean().optional().describe('Whether one run serves many objects.'),
       timeoutSeconds: z.int().min(1).default(120).describe('How long a run may take.'),
       url: z
         .string()

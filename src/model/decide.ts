@@ -98,7 +98,7 @@ export function decide(situation: Situation): Decision {
     const change = record.uid === object.uid ? 'changed' : 'added';
     return run('fresh', object.deleting ? 'deleting' : change, evidenceOf(object, changes));
   }
-  const request = runRequest && runRequest.seq > record.began ? runRequest : undefined;
+  const request = runRequest && runRequest.seq > (record.served ?? record.began) ? runRequest : undefined;
   // `clusterbus retry` takes precedence over a changed dependency, because it lets no step be skipped.
   if (changes[0] && request?.cause !== 'retry-requested') {
     const trigger = describeChange(changes[0], changes.length - 1);
@@ -171,7 +171,7 @@ function onlyOtherHoldsChanged(dependency: Dependency, observed: Observation, ow
   return seenWhileSteady && owned.some((each) => each.role === 'held' && dependencyKey(each) === key);
 }
 
-function describeChange({ kind, namespace, name, seen }: Dependency, others: number): string {
+export function describeChange({ kind, namespace, name, seen }: Dependency, others: number): string {
   const fullName = [namespace, name].filter(Boolean).join('/');
   const more = others > 0 ? `, and ${others} more` : '';
   if (kind === ANSWERS) return `${fullName} answered${more}`;

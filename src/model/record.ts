@@ -10,6 +10,9 @@ export const ANSWERS = '@answers';
 /** The `kind` of a dependency on a member's inventory reports. It is not a Kubernetes kind. */
 export const INVENTORY = '@inventory';
 
+/** Whether a dependency is on a member's answers or reports, and not on the hub. */
+export const isFeed = ({ kind }: { kind: string }): boolean => kind === ANSWERS || kind === INVENTORY;
+
 const dependencySchema = z.object({
   /** A `kindId`. */
   kind: z.string(),
@@ -64,33 +67,48 @@ const stepSchema = z.object({
 
 export type StepRecord = z.output<typeof stepSchema>;
 
-export const recordSchema = z.object({
-  v: z.literal(1),
-  /** The version of the function's code. */
-  version: z.string(),
+/** What a record says about one object. */
+const objectSchema = z.object({
   uid: z.string(),
   /** The object's `Fingerprint`. */
   seen: z.string(),
   resourceVersion: z.string(),
-  /** The stream sequence at which the run took its lease. The run has served every earlier run request. */
-  began: z.number(),
-  /** Why the run happened, as a sentence for people. */
-  trigger: z.string(),
   outcome: z.enum(['done', 'requeued', 'skipped', 'failed', 'refused', 'interrupted']),
   message: z.string().optional(),
   /** How many runs in a row have failed. */
   failures: z.number(),
+  /** What `ctx.remember` stored. */
+  memory: z.unknown().optional(),
+  /** The delivery state of each member that `ctx.send` was called for. */
+  deliveries: z.unknown().optional(),
+});
+
+/** `due` is the time of the object's next run, in milliseconds since 1970. */
+const batchedObjectSchema = objectSchema.extend({ due: z.number().optional() });
+
+/** One object's part in the record of its batch. */
+export type ObjectRecord = z.output<typeof batchedObjectSchema>;
+
+export const recordSchema = z.object({
+  v: z.literal(1),
+  /** The version of the function's code. */
+  version: z.string(),
+  ...objectSchema.shape,
+  /** The stream sequence at which the run took its lease. The run has served every earlier run request. */
+  began: z.number(),
+  /** For a batch, in place of `began`: the sequence of the last run request that all its objects have run for. */
+  served: z.number().optional(),
+  /** Why the run happened, as a sentence for people. */
+  trigger: z.string(),
   /** Milliseconds from this record to the next run. */
   wait: z.number().optional(),
   dependencies: z.array(dependencySchema),
   /** Set if the dependencies did not fit in a message, and were left out. */
   overflowed: z.boolean().optional(),
-  /** What `ctx.remember` stored. */
-  memory: z.unknown().optional(),
   /** The step cache, by step name. */
   steps: z.record(z.string(), stepSchema).optional(),
-  /** The delivery state of each member that `ctx.send` was called for. */
-  deliveries: z.unknown().optional(),
+  /** For a batch: its objects, by name tokens. `recordsIn` gives a whole record for each. */
+  objects: z.record(z.string(), batchedObjectSchema).optional(),
   /** The run's `traceparent`, while its tasks are unanswered. */
   trace: z.string().optional(),
   /** For an object of a watch with a `map`: the `toNameTokens` of the objects that it was mapped to. */
@@ -118,7 +136,7 @@ export const OWN_KIND = 'on';
 /** A job is one function and one object. Its key in subjects is `<function>.<route key>.<namespace>.<name>`. */
 export interface JobName {
   fn: string;
-  /** Which of the function's kinds the object is of: `OWN_KIND`, or the `kindToken` of a watch with a `map`. */
+  /** Which of the function's kinds the object is of: `OWN_KIND`, `BATCH`, or the `kindToken` of a mapped watch. */
   routeKey: string;
   /** The object's `toNameTokens`. */
   nameTokens: string;

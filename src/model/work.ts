@@ -31,6 +31,16 @@ export const workSchema = z.object({
   record: recordSchema.optional(),
   /** The dependencies that differ from the record or are missing from it, as the watcher sees them. */
   changes: recordSchema.shape.dependencies,
+  batch: z
+    .object({
+      /** The fingerprint and the resource version of each object in the batch, by name tokens. */
+      objects: z.record(z.string(), z.tuple([z.string(), z.string()])),
+      /** The number of objects in all of the function's batches. */
+      total: z.number(),
+      /** The sequence of the last run request for any of its objects, or 0. */
+      request: z.number(),
+    })
+    .optional(),
 });
 
 /** A run that is due. Work is derived from the hub and the records, so the watcher can always make it again. */

@@ -17,6 +17,8 @@ export interface SendOptions {
    * hour, unless you give a `release` token. Its inventory then reports that token, and what was deleted under it.
    */
   remove?: { objects: readonly Reference[]; limit: number; release?: string };
+  /** Names the groups that an object, or one to remove, is in. The result then has each group's progress too. */
+  groups?: (object: Reference) => readonly string[];
 }
 
 /** An object that has been sent to a member, and is there. Its labels are those that were sent, if they are few. */
@@ -40,6 +42,11 @@ export interface Inventory {
   released?: { token: string; ids: string[] };
   /** Why the member cannot store its inventory. It then refuses deletions under a limit. */
   problem?: string;
+  /**
+   * The member has had this function's tasks from a past that this hub lacks: the hub was restored, or is a copy.
+   * The member refuses deletions without a `release`.
+   */
+  hubRestored?: true;
 }
 
 /** A member's progress with the objects of a `ctx.send`. */
@@ -53,6 +60,10 @@ export interface Delivery {
    * immutable.
    */
   failed: number;
+  /** Set if pending objects have waited for 2 s (longer in a very large fleet), or the member is paused or not Ready. */
+  late?: true;
+  /** With the option `groups`: the groups that have pending or failed objects. */
+  groups?: Map<string, Pick<Delivery, 'pending' | 'failed' | 'failures'>>;
   /** Set if the member is the `source`. */
   isSource?: true;
   /** The first few of the failed objects. */

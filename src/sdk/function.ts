@@ -59,6 +59,12 @@ export interface FunctionDefinition<T extends KubeObject = KubeObject> {
   expires?: Readonly<Record<string, string>>;
   permissions?: readonly Permission[];
   sends?: readonly Kind<KubeObject>[];
+  /**
+   * For a function on MemberCluster that gives many members the same objects. One run then calls `reconcile` for a
+   * hundred or so members side by side, under one lease and one `timeout`, and they share its `shared` lists. Each call
+   * sends only to its own member. The function cannot have `owns`, `steps`, `finalize`, a `map` or `ctx.hold`.
+   */
+  batch?: boolean;
   /** The function gets the drivers that its worker has loaded, through `ctx.driver`. */
   usesDrivers?: boolean;
   reconcile?(object: T, ctx: Context<T>): Result | Promise<Result>;
@@ -117,6 +123,7 @@ const functionSchema = z.strictObject({
     .array(z.strictObject({ apiGroups: nonEmptyStrings, resources: nonEmptyStrings, verbs: nonEmptyStrings }))
     .optional(),
   sends: z.array(kindSchema.refine((kind) => kindId(kind) !== 'Secret', 'Secrets never travel on the bus')).optional(),
+  batch: z.boolean().optional(),
   usesDrivers: z.boolean().optional(),
   reconcile: handler,
   finalize: handler.optional(),
@@ -125,6 +132,15 @@ const functionSchema = z.strictObject({
 const pipelineSchema = functionSchema.extend({
   steps: stepsSchema,
   reconcile: z.undefined('give either reconcile or steps').optional(),
+});
+
+const notInBatches = z.undefined('cannot be used with batch').optional();
+const batchSchema = functionSchema.extend({
+  on: kindSchema.refine((kind) => kindId(kind) === 'MemberCluster.clusterbus.io', 'must be MemberCluster with batch'),
+  watches: functionSchema.shape.watches.refine((all) => !all?.some(({ map }) => map), 'can have no map with batch'),
+  owns: notInBatches,
+  steps: notInBatches,
+  finalize: notInBatches,
 });
 
 /** An entry of `watches` in its long form. */
@@ -139,5 +155,6 @@ export function kindsOf({ on, owns = [], watches = [] }: FunctionDefinition): Ki
 
 /** Checks a function's definition. It starts nothing: a worker runs what a file exports by default. */
 export function defineFunction<T extends KubeObject>(definition: FunctionDefinition<T>): FunctionDefinition<T> {
+  if (definition?.batch) return checked('defineFunction', batchSchema, definition);
   return checked('defineFunction', definition?.steps ? pipelineSchema : functionSchema, definition);
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { ApiError } from '../../platform/kube/api-error.js';
 import type { Manifest } from '../../platform/kube/object.js';
 import { decode } from '../../platform/text/json.js';
-import { clip } from '../../platform/text/text.js';
+import { quoted } from '../../platform/text/phrases.js';
 import type { Task } from '../wire/task-encoding.js';
 
 // Validates a task, which is untrusted input. No part of it is passed on unchecked, and the paths of requests are built
@@ -21,7 +21,6 @@ export interface Collection {
   namespace?: string;
 }
 
-export const quoted = (text: string): string => JSON.stringify(clip(text, 100));
 export const badRequest = (message: string): ApiError => new ApiError(400, 'BadRequest', message);
 const noSecrets = (): ApiError => new ApiError(403, 'Forbidden', 'Secrets never travel on the bus');
 

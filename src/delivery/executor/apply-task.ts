@@ -7,9 +7,12 @@ import type { Manifest } from '../../platform/kube/object.js';
 import type { Call } from '../../platform/kube/transport.js';
 import { digest } from '../../platform/text/json.js';
 import type { OpenInventory } from '../inventory/manager.js';
+import { OWNER } from '../inventory/owner.js';
+import { afterTask, type History, lastToken } from '../wire/history.js';
 import { type InventoryEntry, requestDigest } from '../wire/inventory-report.js';
 import { LEFT_ALONE } from '../wire/task-encoding.js';
 import { type ItemOutcome, done, ensureObject, fieldsOf, originOf, removeObject } from './objects.js';
+import { groupOf } from './sent-annotation.js';
 
 /**
  * The inventory keeps an object's labels up to this size, so that a sender can later tell which selectors matched it.
@@ -30,6 +33,8 @@ export interface TaskOptions {
   limit?: number;
   /** The token with which a person released held deletions, or ''. Released deletions are exempt from `limit`. */
   release: string;
+  /** The hub's history when it was sent, or ''. */
+  history: History;
 }
 
 /** One object of a task, after validation. */
@@ -51,6 +56,9 @@ interface TaskContext {
   call: Call;
 }
 
+/** Refuses all of a task's objects, before any is touched. */
+export class TaskRefused extends ApiError {}
+
 const decoder = new TextDecoder();
 const parse = (body: Uint8Array): { metadata: { uid?: unknown } } =>
   JSON.parse(decoder.decode(body)) as ReturnType<typeof parse>;
@@ -60,9 +68,23 @@ const forEachItem = (items: readonly Item[], call: Call, work: (item: Item) => P
     if (!call.signal?.aborted) item.report(await work(item).catch((error: unknown) => ({ error })));
   });
 
+/** Takes in the history of a task. Throws `TaskRefused` if the task comes from a copy of the member's hub. */
+export async function followHistory({ opened, options: { fn, history } }: TaskContext): Promise<void> {
+  if (!history) return;
+  const before = opened.inventory.lineages.get(fn);
+  const lineage = afterTask(before, history);
+  if (!lineage) {
+    const fix = `if this one is to replace that, stop that, and delete the ConfigMap clusterbus-system/${OWNER} on the member`;
+    throw new TaskRefused(409, 'OtherOwner', `this hub is a copy of the one that serves the member: ${fix}`);
+  }
+  opened.inventory.setLineage(fn, lineage);
+  // A break in the history cannot be found again after a crash.
+  if (before && (lineage.former !== before.former || lineage.copy !== before.copy)) await opened.save();
+}
+
 /**
- * Applies a task's objects. New ones are stored in the inventory before they are created, so a crash leaves none
- * untracked.
+ * Applies a task's objects. The inventory is written behind where it can be rebuilt after a crash: from an object's
+ * annotation, and a stored entry of its group. The first entries of a group are stored before their objects are made.
  */
 export async function ensureAll({ kube, opened, options, call }: TaskContext, items: readonly Item[]): Promise<void> {
   const { inventory } = opened;
@@ -70,18 +92,25 @@ export async function ensureAll({ kube, opened, options, call }: TaskContext, it
   if (!sender)
     return forEachItem(items, call, async ({ manifest }) => (await ensureObject(kube, manifest, options, call)).done);
 
+  const note = options.note || undefined;
+  const hasPattern = [...new Set(items.map(({ manifest }) => manifest.kind))].every((kind) =>
+    inventory.hasStored((entry) => entry.sender === sender && entry.note === note && entry.kind === kind),
+  );
+  opened.writeBehind = true;
   const entries = new Map<Item, InventoryEntry>();
   for (const item of items) {
     const { apiVersion, kind, metadata } = item.manifest;
     const { name, namespace, labels = {} } = metadata;
     try {
       const entry =
-        inventory.find(sender, item.manifest) ?? inventory.add({ sender, fn, apiVersion, kind, namespace, name });
+        inventory.find(sender, item.manifest) ?? inventory.add({ sender, fn, apiVersion, kind, namespace, name, note });
+      // A sender judges deletions by notes, so it must not see an outdated one.
+      if (entry.note !== note || entry.inherited || entry.counted) opened.writeBehind = false;
+      inventory.setNote(entry, note);
       // An object that is gone has no stored entry, so its entry starts afresh.
       if (entry.gone) inventory.update(entry, { uid: undefined, origin: undefined, left: undefined, gone: undefined });
       inventory.update(entry, {
         apiVersion,
-        note: options.note || undefined,
         labels: JSON.stringify(labels).length <= MOST_LABEL_BYTES ? labels : undefined,
         inherited: undefined,
         counted: undefined,
@@ -92,7 +121,7 @@ export async function ensureAll({ kube, opened, options, call }: TaskContext, it
       item.report({ error });
     }
   }
-  if ([...entries.values()].some(({ uid, left }) => !uid && !left)) await opened.save();
+  if (!hasPattern && [...entries.values()].some(({ uid, left }) => !uid && !left)) await opened.save();
 
   const managedNamespaces = new Map<string, Promise<boolean>>();
   const mayEnter = (name: string): Promise<boolean> => {
@@ -101,6 +130,7 @@ export async function ensureAll({ kube, opened, options, call }: TaskContext, it
     return answer;
   };
   const changedNamespaces = new Set<string>();
+  const [group, token] = [groupOf(options), lastToken(options.history)];
   await forEachItem([...entries.keys()], call, async (item) => {
     const { manifest, body } = item;
     const entry = entries.get(item) as InventoryEntry;
@@ -112,13 +142,18 @@ export async function ensureAll({ kube, opened, options, call }: TaskContext, it
         inventory.update(entry, { ...confirmed, left: true });
         return done(LEFT_ALONE, "its namespace is the member's own");
       }
-      const { object, origin, done: outcome } = await ensureObject(kube, manifest, { ...options, known: entry }, call);
+      const {
+        object,
+        origin,
+        done: outcome,
+      } = await ensureObject(kube, manifest, { adopt, fn, known: entry, sent: { group, token, content } }, call);
       const { uid } = object.metadata;
       const left = outcome.reason === LEFT_ALONE || undefined;
       if (kindId(manifest) === 'Namespace' && (uid !== entry.uid || left !== entry.left)) changedNamespaces.add(name);
       inventory.update(entry, { ...confirmed, uid, origin, left, fields: fieldsOf(object, fn) });
       return outcome;
     } catch (error) {
+      opened.writeBehind = false;
       if (!entry.uid && error instanceof ApiError && error.code < 500) inventory.update(entry, { gone: true });
       throw error;
     }
@@ -147,7 +182,11 @@ async function isManaged({ kube, opened, options, call }: TaskContext, name: str
  */
 export async function removeAll({ kube, opened, options, call }: TaskContext, items: readonly Item[]): Promise<void> {
   const { inventory } = opened;
-  const { sender, limit, release } = options;
+  const { sender, fn, limit, release } = options;
+  const lineage = sender ? inventory.lineages.get(fn) : undefined;
+  if (lineage?.held && !release)
+    throw new TaskRefused(409, 'HubRestored', 'the hub was restored or is a copy, so deletions need a release');
+  if (lineage) inventory.setLineage(fn, { ...lineage, held: undefined });
   const present = ({ gone, origin }: InventoryEntry): boolean => !gone && origin !== undefined;
   const occupants = new Map(inventory.entries.filter(present).map((entry) => [entry.namespace, entry]));
   const planned = new Map<Item, InventoryEntry | undefined>();

@@ -6,12 +6,14 @@ import type { Kube } from '../../platform/kube/kube.js';
 import type { Manifest } from '../../platform/kube/object.js';
 import type { Call } from '../../platform/kube/transport.js';
 import type { Stored } from '../../platform/nats/bus.js';
+import { quoted } from '../../platform/text/phrases.js';
 import { clip } from '../../platform/text/text.js';
 import type { InventoryManager } from '../inventory/manager.js';
+import { tokensOf } from '../wire/history.js';
 import { decodeTask, type ItemResult, LEFT_ALONE } from '../wire/task-encoding.js';
 import { LONGEST_NOTE, type Member, TaskHeader } from '../wire/tasks.js';
-import { admitItem, admitTask, badRequest, type Collection, MOST_ITEMS, quoted } from './admit.js';
-import { ensureAll, type Item, removeAll, type TaskOptions } from './apply-task.js';
+import { admitItem, admitTask, badRequest, type Collection, MOST_ITEMS } from './admit.js';
+import { ensureAll, followHistory, type Item, removeAll, type TaskOptions, TaskRefused } from './apply-task.js';
 import { type ItemOutcome, done } from './objects.js';
 
 /** What an executor needs to act on one member, in a courier or in an agent. */
@@ -31,7 +33,7 @@ export async function execute(
   manager: InventoryManager,
   message: Stored,
   call: Call,
-): Promise<{ id: string; items: ItemResult[] } | undefined> {
+): Promise<{ id: string; items: ItemResult[]; outdatedReport?: number } | undefined> {
   const decoded = decodeTask(message.data);
   if (!decoded) return undefined;
   const { id, task } = decoded;
@@ -51,7 +53,7 @@ export async function execute(
   const items: ItemResult[] = [];
   const options = optionsOf(message);
   const source = message.header(TaskHeader.source);
-  await manager.use(async (opened) => {
+  const outdatedReport = await manager.use(async (opened) => {
     const admitted: Item[] = [];
     const scopes = new Map<string, Promise<boolean>>();
     const permitted = new Map<string, Promise<boolean>>();
@@ -60,6 +62,7 @@ export async function execute(
         items[index] = { index, ...('error' in outcome ? failure(outcome.error, target) : outcome) };
       };
       try {
+        if (opened.refusal) throw new ApiError(409, 'OtherOwner', opened.refusal);
         const manifest = admitItem(body, collection);
         const kind = kindId(manifest);
         // An object in the inventory may be deleted even if its kind is not allowed any more.
@@ -86,11 +89,19 @@ export async function execute(
         report({ error });
       }
     }
-    await (task.method === 'DELETE' ? removeAll : ensureAll)({ kube: target.kube, opened, options, call }, admitted);
+    if (admitted.length === 0) return;
+    const context = { kube: target.kube, opened, options, call };
+    try {
+      await followHistory(context);
+      await (task.method === 'DELETE' ? removeAll : ensureAll)(context, admitted);
+    } catch (error) {
+      if (!(error instanceof TaskRefused)) throw error;
+      for (const { report } of admitted) report({ error });
+    }
   });
   call.signal?.throwIfAborted();
   call.checkLease?.();
-  return { id, items };
+  return { id, items, outdatedReport };
 }
 
 function optionsOf(message: Stored): TaskOptions {
@@ -100,6 +111,7 @@ function optionsOf(message: Stored): TaskOptions {
     fn: word(TaskHeader.fn),
     sender: word(TaskHeader.sender),
     release: word(TaskHeader.release),
+    history: word(TaskHeader.sender) && tokensOf(message.header(TaskHeader.history)).join(),
     adopt: message.header(TaskHeader.adopt) === 'true',
     within: message.header(TaskHeader.within) === 'true',
     note: unescape(message.header(TaskHeader.note)).slice(0, LONGEST_NOTE),

@@ -5,6 +5,7 @@ import type { Call } from '../../platform/kube/transport.js';
 import { digest } from '../../platform/text/json.js';
 import { IMMUTABLE, type ItemResult, LEFT_ALONE } from '../wire/task-encoding.js';
 import { replaceClashingList } from './list-clash.js';
+import { type Sent, sentAnnotation, sentTextOf } from './sent-annotation.js';
 
 /** The label on all that clusterbus manages on a member. */
 export const MANAGED_LABEL = 'clusterbus.io/managed';
@@ -48,9 +49,11 @@ export function originOf({ metadata }: Managed, known?: Known): Origin | undefin
   return written && (origin === 'created' || origin === 'adopted') ? origin : undefined;
 }
 
-/** A digest of which of an object's fields a function owns. */
-export function fieldsOf({ metadata }: Managed, fn: string): string {
-  return digest(metadata.managedFields?.find(({ manager }) => manager === managerOf(fn))?.fieldsV1, 12);
+/** A digest of which of an object's fields a function owns, and of what the object says that it was last sent. */
+export function fieldsOf(object: Managed, fn: string): string {
+  const fields = object.metadata.managedFields?.find(({ manager }) => manager === managerOf(fn))?.fieldsV1;
+  const sent = sentTextOf(object, fn);
+  return digest(sent === undefined ? fields : [fields, sent], 12);
 }
 
 /**
@@ -61,12 +64,16 @@ export function fieldsOf({ metadata }: Managed, fn: string): string {
 export async function ensureObject(
   kube: Kube,
   manifest: Manifest,
-  { adopt, fn, known }: { adopt: boolean; fn: string; known?: Known },
+  { adopt, fn, known, sent }: { adopt: boolean; fn: string; known?: Known; sent?: Sent },
   call: Call,
 ): Promise<{ done: ItemOutcome; object: KubeObject; origin?: Origin }> {
-  const apply = (origin: Origin, precondition: { resourceVersion: string; uid?: string }): Promise<KubeObject> => {
+  const apply = (origin: Origin, existing?: KubeObject): Promise<KubeObject> => {
+    const { uid, resourceVersion = NO_VERSION } = existing?.metadata ?? {};
+    const annotations = sent
+      ? { ...manifest.metadata.annotations, ...sentAnnotation(fn, sent, existing) }
+      : manifest.metadata.annotations;
     const labels = { ...manifest.metadata.labels, [MANAGED_LABEL]: origin };
-    const labelled = { ...manifest, metadata: { ...manifest.metadata, labels, ...precondition } };
+    const labelled = { ...manifest, metadata: { ...manifest.metadata, labels, annotations, uid, resourceVersion } };
     return kube.apply(labelled, { ...call, manager: managerOf(fn) });
   };
 
@@ -76,7 +83,7 @@ export async function ensureObject(
       try {
         if (known?.uid) existing = await kube.get(manifest, call);
         if (!existing) {
-          const object = await apply('created', { resourceVersion: NO_VERSION });
+          const object = await apply('created');
           return { done: { code: 201, reason: 'Created', message: '' }, object, origin: 'created' };
         }
       } catch (error) {
@@ -84,7 +91,7 @@ export async function ensureObject(
         existing = hasCode(error, 400, 403, 409, 422) ? await kube.get(manifest, call) : undefined;
         if (!existing) throw error;
       }
-      const { uid, resourceVersion, deletionTimestamp, ownerReferences } = existing.metadata;
+      const { resourceVersion, deletionTimestamp, ownerReferences } = existing.metadata;
       if (deletionTimestamp) throw new ApiError(409, 'Terminating', 'it is being deleted on the member');
       const origin = originOf(existing, known);
       const owner = ownerReferences?.find(({ controller }) => controller);
@@ -92,7 +99,7 @@ export async function ensureObject(
         const why = adopt && owner ? `${owner.kind} ${owner.name} controls it` : 'the member had it already';
         return { done: done(LEFT_ALONE, why), object: existing, origin };
       }
-      const object = await apply(origin ?? 'adopted', { uid, resourceVersion });
+      const object = await apply(origin ?? 'adopted', existing);
       if (!origin) return { done: done('Adopted'), object, origin: 'adopted' };
       const reason = object.metadata.resourceVersion === resourceVersion ? 'Unchanged' : 'Updated';
       return { done: done(reason), object, origin };

@@ -2,25 +2,17 @@ import { rateLimit } from '../../platform/async/rate-limiter.js';
 import { retryForever } from '../../platform/async/retry.js';
 import { backoff, sleep } from '../../platform/async/time.js';
 import { messageOf } from '../../platform/errors.js';
-import type { Bus } from '../../platform/nats/bus.js';
-import type { Logger } from '../../platform/process/log.js';
-import type { Settings } from '../../platform/process/settings.js';
-import { InventoryManager } from '../inventory/manager.js';
+import { InventoryManager, type ManagerContext } from '../inventory/manager.js';
 import { encodeResult, type ItemResult, succeeded } from '../wire/task-encoding.js';
 import type { TakenTask, TaskQueue } from '../wire/task-queue.js';
-import { type Member, resultSubject } from '../wire/tasks.js';
+import { type Member, resultSubject, UNREPORTED_HEADER } from '../wire/tasks.js';
 import { execute, type Target } from './execute.js';
 import { probe } from './member-health.js';
 import { observeTask } from './task-telemetry.js';
 
-interface ExecutorContext extends Target {
-  bus: Bus;
-  settings: Settings;
-  log: Logger;
+interface ExecutorContext extends Target, ManagerContext {
   /** Called again whenever the queue is lost. */
   openQueue: () => Promise<TaskQueue>;
-  /** Throws once this process may no longer act for the member. */
-  checkLease: () => void;
 }
 
 /**
@@ -60,7 +52,7 @@ async function handle(
     await rateLimit();
     const outcome = await execute(context, manager, task, { signal, checkLease });
     if (outcome) {
-      const { id } = outcome;
+      const { id, outdatedReport } = outcome;
       const items = outcome.items.map((item) => withFix(item, member));
       // If items failed because the member is unreachable, the task is not answered, and waits for the member to
       // return.
@@ -69,8 +61,9 @@ async function handle(
         if (!ready) throw new Error(message);
       }
       const answer = answerOf(id, member.name, items, bus.payloadLimit);
+      const headers = { ...observed.headers, ...(outdatedReport && { [UNREPORTED_HEADER]: String(outdatedReport) }) };
       // The answer is published before the task is acknowledged, so that a sender always finds one of the two.
-      await retryForever(() => bus.publish(resultSubject(member), answer, { headers: observed.headers }), {
+      await retryForever(() => bus.publish(resultSubject(member), answer, { headers }), {
         what: 'answer a task',
         log,
         signal,

@@ -11,6 +11,7 @@ import type { Logger } from '../../platform/process/log.js';
 import { fieldsOf, MANAGED_LABEL, originOf } from '../executor/objects.js';
 import { type InventoryEntry, referenceOf } from '../wire/inventory-report.js';
 import type { Inventory } from './inventory.js';
+import { recover } from './recover.js';
 
 /**
  * If an object keeps drifting, another controller is changing it. After this many findings, the pause before each check
@@ -42,6 +43,8 @@ export class Drift {
   readonly #watches = new Map<string, AbortController>();
   /** The entries that may have drifted, each with the signature that a watch last showed, if any. */
   readonly #suspects = new Map<InventoryEntry, string | undefined>();
+  /** What a list has shown with our label, and the inventory lacks. */
+  readonly #unrecorded: KubeObject[] = [];
   readonly #findings = new WeakMap<InventoryEntry, { signature: string; count: number; next: number }>();
 
   constructor(
@@ -78,6 +81,7 @@ export class Drift {
    * from the member.
    */
   async check(): Promise<void> {
+    for (const entry of recover(this.inventory, this.#unrecorded.splice(0))) this.#suspects.set(entry, undefined);
     const due: InventoryEntry[] = [];
     for (const [entry, seen] of this.#suspects) {
       const clean = seen !== undefined && seen === expectedOf(entry) && !entry.drift;
@@ -130,6 +134,7 @@ export class Drift {
 
   #watch({ all, ...kind }: KindName & { all: boolean }): AbortController {
     const { inventory, context } = this;
+    const unrecorded = this.#unrecorded;
     const watching = childOf(context.signal);
     const ofKind = (): InventoryEntry[] =>
       inventory.entries.filter((entry) => entry.kind === kind.kind && entry.apiVersion === kind.apiVersion);
@@ -157,6 +162,7 @@ export class Drift {
         },
         page(items) {
           for (const item of items) see(item, true);
+          unrecorded.push(...items.filter((item) => inventory.of(item).length === 0 && originOf(item)));
         },
         listed() {
           logged = '';

@@ -2,9 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { INVENTORY_PARTS } from '../../bus/streams.js';
 import { ApiError } from '../../platform/kube/api-error.js';
 import type { Reference } from '../../platform/kube/object.js';
+import { canonical } from '../../platform/text/json.js';
+import type { Lineage } from '../wire/history.js';
 import {
   DELETION_WINDOW,
   entryId,
+  entrySchema,
   type InventoryEntry,
   objectKey,
   PART_ENTRIES,
@@ -12,6 +15,20 @@ import {
 } from '../wire/inventory-report.js';
 
 const MINUTE = 60_000;
+/** Each change rewrites a part, so parts get this many entries until all have as many. */
+const SMALL_PART = PART_ENTRIES / 4;
+/** The notes in one part. With them a part still fits in a ConfigMap and in a message, even if they do not compress. */
+const MOST_NOTE_BYTES = 2 ** 18;
+
+/** The room that entries' notes take in a part. Most are equal, and gzip stores a repeated one in a few bytes. */
+function noteBytes(entries: Iterable<Pick<InventoryEntry, 'note'>>): number {
+  let [bytes, last] = [0, ''];
+  for (const { note = '' } of entries) {
+    bytes += note === last ? note.length / 32 : Buffer.byteLength(note);
+    last = note;
+  }
+  return bytes;
+}
 
 /**
  * The inventory's record of deletions. `account` is the name under which it is stored. Times are milliseconds since
@@ -26,7 +43,7 @@ interface Account {
 
 /**
  * What functions have sent to one member, in memory. The entries are divided into parts, which are stored and reported
- * separately. An entry never moves, so one change rewrites one part.
+ * separately. An entry stays in its part unless its note outgrows that, so one change rewrites one part.
  */
 export class Inventory {
   readonly session = randomBytes(9).toString('base64url');
@@ -34,6 +51,10 @@ export class Inventory {
   /** The numbers of the parts that have changed since they were stored, and since they were reported. */
   readonly unsaved = new Set<number>();
   readonly unreported = new Set<number>();
+  /** The entries that have been stored with their present notes. */
+  readonly stored = new Set<InventoryEntry>();
+  /** Whether `lineages` has changed since it was stored. */
+  lineagesChanged = false;
   readonly #byObject = new Map<string, InventoryEntry[]>();
   readonly #partOf = new Map<InventoryEntry, number>();
   #findings = 0;
@@ -42,13 +63,17 @@ export class Inventory {
     /** The UID of the member's kube-system namespace, or '' if that cannot be read. */
     readonly cluster: string,
     readonly account: Account = { deleted: [] },
+    /** By the name of the sending function. Change it with `setLineage`. */
+    readonly lineages = new Map<string, Lineage>(),
     parts: InventoryEntry[][] = [],
   ) {
     for (const [number, entries] of parts.entries()) {
       this.parts[number] = new Set();
       this.unreported.add(number);
-      for (const entry of entries) this.#insert(entry, number);
+      // A crash while an entry moves can leave it in two parts.
+      for (const entry of entries) if (!this.find(entry.sender, referenceOf(entry))) this.#insert(entry, number);
     }
+    for (const entry of this.#partOf.keys()) this.stored.add(entry);
   }
 
   get entries(): InventoryEntry[] {
@@ -64,24 +89,47 @@ export class Inventory {
     return this.of(object).find((entry) => entry.sender === sender);
   }
 
+  /** Whether such an entry has been stored. */
+  hasStored(test: (entry: InventoryEntry) => boolean): boolean {
+    for (const entry of this.stored) if (test(entry)) return true;
+    return false;
+  }
+
   has(entry: InventoryEntry): boolean {
     return this.#partOf.has(entry);
   }
 
-  /** Throws an `ApiError` if it is full. */
+  /** Throws an `ApiError` if the entry could not be read back, or if the inventory is full. */
   add(entry: InventoryEntry): InventoryEntry {
-    let number = this.parts.findIndex(({ size }) => size < PART_ENTRIES);
-    if (number < 0 && this.parts.length >= INVENTORY_PARTS) {
-      throw new ApiError(413, 'InventoryFull', `a member holds at most ${INVENTORY_PARTS * PART_ENTRIES} objects`);
-    }
-    if (number < 0) number = this.parts.push(new Set()) - 1;
-    this.#insert(entry, number);
+    const [issue] = entrySchema.safeParse(entry).error?.issues ?? [];
+    if (issue) throw new ApiError(400, 'BadRequest', `${issue.path.join('.')}: ${issue.message}`);
+    this.#insert(entry, this.#partFor(entry.note));
     return this.update(entry, {});
+  }
+
+  /** Throws an `ApiError` if no part has room for the note. */
+  setNote(entry: InventoryEntry, note: string | undefined): void {
+    if (note === entry.note) return;
+    this.stored.delete(entry);
+    const growth = noteBytes([{ note }]) - noteBytes([entry]);
+    if (growth > 0 && noteBytes(this.parts[this.#partOf.get(entry) ?? -1] ?? []) + growth > MOST_NOTE_BYTES) {
+      const number = this.#partFor(note);
+      this.drop(entry);
+      this.#insert(entry, number);
+    }
+    this.update(entry, { note });
+  }
+
+  setLineage(fn: string, lineage: Lineage): void {
+    if (canonical(lineage) === canonical(this.lineages.get(fn))) return;
+    this.lineages.set(fn, lineage);
+    this.lineagesChanged = true;
   }
 
   update(entry: InventoryEntry, fields: Partial<InventoryEntry>): InventoryEntry {
     const number = this.#partOf.get(entry);
     if (number !== undefined) for (const changed of [this.unsaved, this.unreported]) changed.add(number);
+    if (fields.gone) this.stored.delete(entry);
     return Object.assign(entry, fields);
   }
 
@@ -89,6 +137,7 @@ export class Inventory {
     this.update(entry, {});
     this.parts[this.#partOf.get(entry) ?? -1]?.delete(entry);
     this.#partOf.delete(entry);
+    this.stored.delete(entry);
     const key = objectKey(referenceOf(entry));
     const others = this.#byObject.get(key)?.filter((each) => each !== entry) ?? [];
     if (others.length > 0) this.#byObject.set(key, others);
@@ -121,6 +170,16 @@ export class Inventory {
     if (this.account.released?.token !== token) this.account.released = { token, at: Date.now(), ids: [] };
     this.account.released.ids.push(entryId(entry));
     this.account.deleted = [];
+  }
+
+  #partFor(note: string | undefined): number {
+    const room = MOST_NOTE_BYTES - noteBytes([{ note }]);
+    const below = (size: number): number => this.parts.findIndex((part) => part.size < size && noteBytes(part) <= room);
+    let number = below(SMALL_PART);
+    if (number < 0) number = this.parts.length < INVENTORY_PARTS ? this.parts.push(new Set()) - 1 : below(PART_ENTRIES);
+    if (number >= 0) return number;
+    const most = `${INVENTORY_PARTS * PART_ENTRIES} objects, with ${(INVENTORY_PARTS * MOST_NOTE_BYTES) / 2 ** 20} MiB of notes`;
+    throw new ApiError(413, 'InventoryFull', `a member holds at most ${most}`);
   }
 
   #recent(): Account['deleted'] {

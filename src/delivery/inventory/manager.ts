@@ -1,6 +1,7 @@
 import { ConfigMap } from '../../api/core.js';
-import { childOf, ENDED } from '../../platform/async/signals.js';
-import { backoff, sleep } from '../../platform/async/time.js';
+import { rateLimit } from '../../platform/async/rate-limiter.js';
+import { aborted, childOf } from '../../platform/async/signals.js';
+import { backoff } from '../../platform/async/time.js';
 import { messageOf } from '../../platform/errors.js';
 import { hasCode } from '../../platform/kube/api-error.js';
 import type { Kube } from '../../platform/kube/kube.js';
@@ -13,30 +14,44 @@ import { DELETION_WINDOW } from '../wire/inventory-report.js';
 import type { Member } from '../wire/tasks.js';
 import { Drift } from './drift.js';
 import type { Inventory } from './inventory.js';
+import type { Hub } from './owner.js';
 import { InventoryReporter } from './reporter.js';
 import { InventoryStore, Outdated } from './store.js';
 
 /** Changes within this many milliseconds are checked together. */
 const DEBOUNCE = 50;
+/** Writing behind waits until the process has had no task for `QUIET`, and `MOST_BEHIND` at most. */
+const [QUIET, MOST_BEHIND] = [200, 5000];
+/** A process checks this many reports a second at most for whether the bus still has them. */
+const PROBES_A_SECOND = 10;
 /** How often a save is retried on a member that refuses the inventory's ConfigMaps, while no task comes. */
 const SAVE_AGAIN = 60_000;
 /** Entries of objects that are gone stay in memory. Past this many, the inventory is read anew without them. */
 const MOST_GONE = 2000;
 
-interface ManagerContext {
+/** What all the members of this process have in common: their number, and when one last had a task. */
+const all = { members: 0, lastTaskAt: 0 };
+
+export interface ManagerContext {
   member: Member;
   kube: Kube;
+  hub: Hub;
   bus: Bus;
   settings: Settings;
   log: Logger;
+  /** Throws once this process may no longer act for the member. */
   checkLease: () => void;
 }
 
 /** Exclusive access to an inventory, during one call of `use`. */
 export interface OpenInventory {
   inventory: Inventory;
+  /** Why the member takes no task at all. */
+  refusal?: string;
   /** Stores it now. Gives the reason if the member refuses that. */
   save(): Promise<string | undefined>;
+  /** Set this if the changes can be found again after a crash. They are then stored and reported after the answer. */
+  writeBehind?: boolean;
 }
 
 /** One load of the inventory. A new session begins whenever the stored inventory turns out to have changed. */
@@ -52,73 +67,103 @@ interface Session {
    * deleted or under '' after a new list, means that the stored inventory must be verified.
    */
   watched: Map<string, KubeObject | undefined>;
+  /** Since when changes have waited to be written behind. */
+  behindSince?: number;
+  savedAt: number;
+  probedAt: number;
 }
 
 /** Keeps one member's inventory stored, reported and checked for drift. Only one task or check uses it at a time. */
 export class InventoryManager {
   #session?: Session;
   #lastOperation: Promise<unknown> = Promise.resolve();
-  #pause?: AbortController;
-  #woken = false;
-  #unreported = false;
+  #next?: { at: number; timer: NodeJS.Timeout };
+  #failures = 0;
 
   constructor(
     private readonly context: ManagerContext,
     private readonly signal: AbortSignal,
   ) {}
 
-  /** What `work` changes is stored and reported before this resolves. */
-  use<T>(work: (opened: OpenInventory) => Promise<T>): Promise<T> {
+  /**
+   * What `work` changes is stored and reported before this resolves, unless `work` sets `writeBehind`. Then this gives
+   * the sequence of the last report, which lacks those changes.
+   */
+  use(work: (opened: OpenInventory) => Promise<void>): Promise<number | undefined> {
+    all.lastTaskAt = performance.now();
     return this.#exclusively(async (session) => {
-      const { inventory, store } = session;
+      const { inventory, store, report } = session;
+      if (store.refusal && !(await store.checkOwner())) throw new Outdated('its owner is gone');
       const save = (): Promise<string | undefined> => store.save(inventory).then(() => store.problem);
-      const result = await work({ inventory, save });
-      await save();
-      await this.#report(session, false);
-      session.drift.follow();
-      return result;
+      const opened: OpenInventory = { inventory, refusal: store.refusal, save };
+      await work(opened);
+      all.lastTaskAt = performance.now();
+      const outdatedReport = opened.writeBehind ? report.outdate() : undefined;
+      if (outdatedReport === undefined) await this.#flush(session);
+      else session.behindSince ??= performance.now();
+      this.#wake(QUIET);
+      return outdatedReport;
     });
   }
 
-  /** Checks for drift, saves and reports, periodically and after each change. Returns when the signal has aborted. */
+  /** Checks for drift, saves and reports after each change. Returns when the signal has aborted. */
   async maintain(): Promise<void> {
-    const { settings, log } = this.context;
-    const { signal } = this;
-    for (let failures = 0, probedAt = performance.now(), savedAt = 0; !signal.aborted;) {
-      this.#woken = false;
-      try {
-        await this.#exclusively(async (session) => {
-          const { inventory, store, drift } = session;
-          const now = performance.now();
-          await this.#verify(session);
-          await drift.check();
-          if (!store.problem || now > savedAt + SAVE_AGAIN) {
-            savedAt = now;
-            await store.save(inventory);
-          }
-          const probe = now >= probedAt + settings.lease / 2;
-          if (probe) probedAt = now;
-          await this.#report(session, probe);
-        });
-        failures = 0;
-      } catch (error) {
-        if (!signal.aborted) log.debug(`checking the inventory again: ${messageOf(error)}`);
-        await sleep(backoff(++failures, 50, 3000), signal);
-        continue;
-      }
-      const pause = (this.#pause = childOf(signal));
-      const soon = this.#unreported || this.#session?.drift.waiting;
-      if (!this.#woken) await sleep(soon ? 1000 : settings.lease / 2, pause.signal);
-      pause.abort(ENDED);
-      await sleep(DEBOUNCE, signal);
-    }
+    all.members++;
+    this.#wake(0);
+    await aborted(this.signal);
+    all.members--;
+    clearTimeout(this.#next?.timer);
     await this.#lastOperation;
   }
 
-  readonly #wake = (): void => {
-    this.#woken = true;
-    this.#pause?.abort(ENDED);
+  /** Has `#check` run after `delay` at the latest. */
+  readonly #wake = (delay = DEBOUNCE): void => {
+    const at = performance.now() + delay;
+    if (this.signal.aborted || at >= (this.#next?.at ?? Infinity)) return;
+    clearTimeout(this.#next?.timer);
+    this.#next = { at, timer: setTimeout(() => void this.#check(), delay) };
   };
+
+  async #check(): Promise<void> {
+    const { settings, log } = this.context;
+    // Other members' tasks go first: they are what a person is waiting for.
+    const waitsUntil = Math.min(all.lastTaskAt + QUIET, (this.#session?.behindSince ?? -Infinity) + MOST_BEHIND);
+    if (waitsUntil <= performance.now()) await rateLimit();
+    this.#next = undefined;
+    if (waitsUntil > performance.now()) return this.#wake(QUIET);
+    const probeInterval = Math.max(settings.lease / 2, (1000 * all.members) / PROBES_A_SECOND);
+    try {
+      await this.#exclusively(async (session) => {
+        await this.#verify(session);
+        await session.drift.check();
+        const probe = performance.now() >= session.probedAt + probeInterval / 2;
+        await this.#flush(session, { idle: true, probe });
+        this.#wake(session.drift.waiting ? 1000 : backoff(1, probeInterval, probeInterval));
+      });
+      this.#failures = 0;
+    } catch (error) {
+      if (!this.signal.aborted) log.debug(`checking the inventory again: ${messageOf(error)}`);
+      this.#wake(backoff(++this.#failures, DEBOUNCE, 3000));
+    }
+  }
+
+  /** A failed report is only logged and retried later, so that a task is still answered. */
+  async #flush(session: Session, { idle = false, probe = false } = {}): Promise<void> {
+    const { inventory, store, report, drift } = session;
+    const now = performance.now();
+    if (!idle || !store.problem || now > session.savedAt + SAVE_AGAIN) {
+      session.savedAt = now;
+      await store.save(inventory);
+    }
+    session.behindSince = undefined;
+    if (probe) session.probedAt = now;
+    drift.follow();
+    this.context.checkLease();
+    await report.publish(store.refusal ?? store.problem, probe).catch((error: unknown) => {
+      this.context.log.debug(`cannot report the inventory for now: ${messageOf(error)}`);
+      this.#wake(1000);
+    });
+  }
 
   #exclusively<T>(work: (session: Session) => Promise<T>): Promise<T> {
     const result = this.#lastOperation.then(async () => {
@@ -129,7 +174,7 @@ export class InventoryManager {
           this.#session?.lifetime.abort();
           this.#session = undefined;
         }
-        this.#wake();
+        this.#wake(backoff(this.#failures + 1, DEBOUNCE, 3000));
         throw error;
       }
     });
@@ -138,18 +183,21 @@ export class InventoryManager {
   }
 
   async #open(): Promise<Session> {
-    const { kube, bus, member, checkLease, log } = this.context;
+    const { kube, hub, bus, member, checkLease, log } = this.context;
     const call = { signal: this.signal, checkLease };
-    const store = new InventoryStore(kube, member, call);
+    const store = new InventoryStore(kube, member, hub, call);
     const inventory = await store.load();
+    if (store.refusal) log.warn(`this member takes no task, since ${store.refusal}`);
     if (store.problem) log.warn(`nothing is pruned on this member, since ${store.problem}`);
     const lifetime = childOf(this.signal);
-    const drift = new Drift(kube, inventory, { call, signal: lifetime.signal, log, wake: this.#wake });
+    const wake = (): void => this.#wake();
+    const drift = new Drift(kube, inventory, { call, signal: lifetime.signal, log, wake });
     drift.follow();
     const watched: Session['watched'] = new Map();
     const see = (name: string, object?: KubeObject): void => {
+      if (object && store.knows(object)) return void watched.delete(name);
       watched.set(name, object);
-      this.#wake();
+      wake();
     };
     void runReflector<KubeObject>(
       kube,
@@ -166,7 +214,8 @@ export class InventoryManager {
       },
     );
     const report = new InventoryReporter(bus, member, inventory);
-    return { lifetime, began: performance.now(), inventory, store, report, drift, watched };
+    const began = performance.now();
+    return { lifetime, began, inventory, store, report, drift, watched, savedAt: -Infinity, probedAt: -Infinity };
   }
 
   /**
@@ -186,17 +235,5 @@ export class InventoryManager {
     const sessionIsOld = performance.now() > began + DELETION_WINDOW;
     if (sessionIsOld && inventory.entries.filter(({ gone }) => gone).length > MOST_GONE)
       throw new Outdated('many of its objects are gone');
-  }
-
-  /** A failed report is only logged and retried later, so that the task is still answered. */
-  async #report({ report, store }: Session, probe: boolean): Promise<void> {
-    this.context.checkLease();
-    try {
-      await report.publish(store.problem, probe);
-      this.#unreported = false;
-    } catch (error) {
-      this.context.log.debug(`cannot report the inventory for now: ${messageOf(error)}`);
-      this.#unreported = true;
-    }
   }
 }

@@ -16,6 +16,12 @@ export class InventoryReporter {
     private readonly inventory: Inventory,
   ) {}
 
+  /** Promises another header, and returns the sequence of the last. Returns `undefined` if that is not known. */
+  outdate(): number | undefined {
+    if (this.#last) this.#last.facts = '';
+    return this.#last?.seq;
+  }
+
   /**
    * Publishes what has changed. With `probe` it also checks whether the bus has lost the report, and then publishes all
    * of it.
@@ -27,7 +33,7 @@ export class InventoryReporter {
     this.#last = undefined;
     for (const number of last ? inventory.unreported : inventory.parts.keys()) {
       const entries = [...(inventory.parts[number] ?? [])];
-      const data = pack({ v: 1, entries });
+      const data = pack(JSON.stringify({ v: 1, entries }));
       const part = { digest: digestOfPart(data), drift: Math.max(0, ...entries.map(({ drift = 0 }) => drift)) };
       if (!last || part.digest !== this.#parts[number]?.digest)
         await bus.publish(inventorySubject(member, number), data);
@@ -35,12 +41,14 @@ export class InventoryReporter {
     }
     inventory.unreported.clear();
 
-    const facts = canonical([this.#parts, inventory.account, problem]);
+    const facts = canonical([this.#parts, inventory.account, [...inventory.lineages], problem]);
     const send = (after?: number): Promise<number | undefined> =>
-      bus.publish(inventorySubject(member, 'head'), pack(this.#header(problem)), { after }).catch((error: unknown) => {
-        if (!isConflict(error)) throw error;
-        return undefined;
-      });
+      bus
+        .publish(inventorySubject(member, 'head'), pack(JSON.stringify(this.#header(problem))), { after })
+        .catch((error: unknown) => {
+          if (!isConflict(error)) throw error;
+          return undefined;
+        });
     if (facts !== last?.facts) {
       const seq = await send(last?.seq);
       if (seq !== undefined) this.#last = { seq, facts };
@@ -55,7 +63,17 @@ export class InventoryReporter {
   #header(problem: string | undefined): ReportHeader {
     const { session, cluster, account } = this.inventory;
     const deleted = account.deleted.map(({ at, count }) => ({ age: Date.now() - at, count }));
-    const { released } = account;
-    return { v: 1, member: this.member.uid, session, cluster, parts: this.#parts, deleted, released, problem };
+    const [{ released }, lineages] = [account, Object.fromEntries(this.inventory.lineages)];
+    return {
+      v: 1,
+      member: this.member.uid,
+      session,
+      cluster,
+      parts: this.#parts,
+      deleted,
+      released,
+      lineages,
+      problem,
+    };
   }
 }

@@ -5,12 +5,21 @@ import { ApiError, hasCode } from '../../platform/kube/api-error.js';
 import type { Kube, Scope } from '../../platform/kube/kube.js';
 import type { KubeObject } from '../../platform/kube/object.js';
 import type { Call } from '../../platform/kube/transport.js';
-import { digest } from '../../platform/text/json.js';
+import { canonical, digest } from '../../platform/text/json.js';
 import { clip } from '../../platform/text/text.js';
 import type { ObjectOf } from '../../sdk/kind.js';
-import { DELETION_WINDOW, pack, partSchema, releasedSchema, unpack } from '../wire/inventory-report.js';
+import {
+  DELETION_WINDOW,
+  lineagesSchema,
+  MOST_INVENTORY_BYTES,
+  pack,
+  partSchema,
+  releasedSchema,
+  unpack,
+} from '../wire/inventory-report.js';
 import type { Member } from '../wire/tasks.js';
 import { Inventory } from './inventory.js';
+import { type Hub, OWNER, ownerData, refusalFor } from './owner.js';
 
 const NAMESPACE = 'clusterbus-system';
 const LABEL = 'clusterbus.io/inventory';
@@ -23,6 +32,9 @@ const accountSchema = z.object({
   released: releasedSchema.extend({ at: z.number() }).optional(),
 });
 
+/** The lineages go with whichever part is written, so that they cost no write. The highest `revision` has the newest. */
+const storedPartSchema = partSchema.extend({ lineages: lineagesSchema.optional(), revision: z.number().default(0) });
+
 type Stored = ObjectOf<typeof ConfigMap>;
 
 /** The stored inventory is not the one in memory, and must be read again. */
@@ -30,7 +42,7 @@ export class Outdated extends Error {}
 
 /**
  * Whether the member has definitely refused. Other failures may be temporary, and must stop the task: objects created
- * without a stored entry would never be pruned.
+ * without a stored entry might never be pruned.
  */
 const isRefusal = (error: unknown): error is ApiError =>
   error instanceof ApiError && error.code < 500 && ![401, 408, 429].includes(error.code);
@@ -43,64 +55,99 @@ const isRefusal = (error: unknown): error is ApiError =>
 export class InventoryStore {
   /** Why the inventory is not stored. */
   problem?: string;
+  /** Why the member takes no task at all: it has another owner. Its inventory is then empty. */
+  refusal?: string;
   readonly scope: Scope;
   readonly #id: string;
-  /** By name. `data` is base64. */
-  readonly #stored = new Map<string, { version: string; data?: string }>();
+  /** By name. `digest` is that of the content. */
+  readonly #stored = new Map<string, { version: string; digest: string }>();
   #readable = true;
+  #owner?: Record<string, string>;
   /** The UID of the MemberCluster that the stored account names. */
-  #owner = '';
+  #accountOf = '';
   /** The account as it was last written, as JSON. Most saves leave it as it is. */
   #account = '';
+  #revision = 0;
 
   constructor(
     private readonly kube: Kube,
     private readonly member: Member,
+    private readonly hub: Hub,
     private readonly call: Call,
   ) {
     this.#id = digest([member.namespace, member.name]);
-    this.scope = { namespace: NAMESPACE, selector: { matchLabels: { [LABEL]: this.#id } } };
+    const selector = { matchExpressions: [{ key: LABEL, operator: 'In' as const, values: [this.#id, OWNER] }] };
+    this.scope = { namespace: NAMESPACE, selector };
   }
 
   async load(): Promise<Inventory> {
-    const system = await this.kube.get({ ...Namespace, metadata: { name: 'kube-system' } }, this.call).catch(
+    const reading = this.kube.get({ ...Namespace, metadata: { name: 'kube-system' } }, this.call).catch(
       // A temporary error is thrown: without this UID, a member that is the hub itself would not be recognised.
       (error: unknown) => {
         if (!hasCode(error, 403, 404)) throw error;
         return undefined;
       },
     );
-    try {
-      for (const each of await this.kube.list<Stored>(ConfigMap, { ...this.scope, ...this.call })) this.#remember(each);
-    } catch (error) {
+    const listing = this.kube.list<Stored>(ConfigMap, { ...this.scope, ...this.call }).catch((error: unknown) => {
       this.#refused(error);
       this.#readable = false;
-    }
+      return [];
+    });
+    const [system, listed] = await Promise.all([reading, listing]);
+    const cluster = system?.metadata.uid ?? '';
+    const found = new Map(listed.map((each) => [each.metadata.name, each]));
+    for (const each of listed) this.#remember(each);
+    this.#owner = found.get(OWNER)?.data;
+    this.refusal = await this.checkOwner();
+    if (this.refusal) return new Inventory(cluster);
+
+    const budget = { bytes: MOST_INVENTORY_BYTES };
     const read = <T>(schema: z.ZodType<T>, part: number | 'account'): T | undefined =>
-      unpack(schema, Buffer.from(this.#stored.get(this.#nameOf(part))?.data ?? '', 'base64'));
+      unpack(schema, Buffer.from(found.get(this.#nameOf(part))?.binaryData?.[KEY] ?? '', 'base64'), budget);
     const numbers = [...Array(INVENTORY_PARTS).keys()];
-    const count = numbers.findLastIndex((number) => this.#stored.has(this.#nameOf(number))) + 1;
-    const parts = numbers.slice(0, count).map((number) => read(partSchema, number)?.entries ?? []);
+    const count = numbers.findLastIndex((number) => found.has(this.#nameOf(number))) + 1;
     const { member = '', deleted = [], released } = read(accountSchema, 'account') ?? {};
-    this.#owner = member;
-    const inventory = new Inventory(system?.metadata.uid ?? '', { deleted, released }, parts);
+    const parts = numbers.slice(0, count).map((number) => read(storedPartSchema, number));
+    this.#accountOf = member;
+    this.#revision = Math.max(0, ...parts.map((part) => part?.revision ?? 0));
+    const lineages = new Map(Object.entries(parts.find((part) => part?.revision === this.#revision)?.lineages ?? {}));
+    const inventory = new Inventory(
+      cluster,
+      { deleted, released },
+      lineages,
+      parts.map((part) => part?.entries ?? []),
+    );
     if (member !== this.member.uid) for (const entry of inventory.entries) inventory.update(entry, { inherited: true });
+    // The member is being handed over, so a hub that was refused as a copy may have it.
+    if (!this.#owner) for (const [fn, { seen, held }] of lineages) inventory.setLineage(fn, { seen, held });
     return inventory;
+  }
+
+  /** Why the member takes no task, by its owner as it was loaded and by the hub as it is now. */
+  async checkOwner(): Promise<string | undefined> {
+    return this.#owner && refusalFor(this.#owner, this.hub, this.member);
   }
 
   /** Writes what differs. Throws `Outdated` if another has written since. */
   async save(inventory: Inventory): Promise<void> {
     const { account, parts, unsaved } = inventory;
     if (!this.#readable || parts.length === 0) return;
+    if (inventory.lineagesChanged && unsaved.size === 0) unsaved.add(0);
     if (unsaved.size > 0 && account.released && account.released.at < Date.now() - 24 * DELETION_WINDOW)
       account.released = undefined;
     try {
+      await this.#write(OWNER, OWNER, { data: ownerData(this.hub, this.member) });
       // The count is written first, so that no entry is ever stored as `counted` without it.
-      if (account.deleted.length > 0) await this.#writeAccount(inventory, this.#owner);
+      if (account.deleted.length > 0) await this.#writeAccount(inventory, this.#accountOf);
       for (const number of [...unsaved]) {
-        const entries = [...(parts[number] ?? [])].filter(({ gone }) => !gone).map(({ drift, gone, ...rest }) => rest);
-        await this.#write(number, partSchema.parse({ v: 1, entries }));
+        const present = [...(parts[number] ?? [])].filter(({ gone }) => !gone);
+        const entries = present.map(({ drift, gone, ...rest }) => rest);
+        const lineages = Object.fromEntries(inventory.lineages);
+        if (inventory.lineagesChanged) this.#revision++;
+        inventory.lineagesChanged = false;
+        await this.#writePacked(number, { v: 1, entries, lineages, revision: this.#revision });
         unsaved.delete(number);
+        for (const entry of present) inventory.stored.add(entry);
       }
       // The member's UID is written last: until it is stored, a later load treats every entry as inherited.
       await this.#writeAccount(inventory, this.member.uid);
@@ -122,33 +169,37 @@ export class InventoryStore {
       throw new Outdated('the inventory has changed on the member');
   }
 
-  async #writeAccount({ account }: Inventory, member: string): Promise<void> {
-    const value = { v: 1, member, ...account };
+  async #writeAccount({ account: { deleted, released } }: Inventory, member: string): Promise<void> {
+    const value = { v: 1, member, deleted, released };
     const text = JSON.stringify(value);
-    if (text !== this.#account) await this.#write('account', accountSchema.parse(value));
-    this.#owner = member;
-    this.#account = text;
+    if (text !== this.#account) await this.#writePacked('account', value);
+    [this.#accountOf, this.#account] = [member, text];
   }
 
-  async #write(part: number | 'account', value: object): Promise<void> {
-    const [name, data] = [this.#nameOf(part), pack(value).toString('base64')];
+  /** Keys are sorted, so that equal content is not written again. */
+  #writePacked(part: number | 'account', value: object): Promise<void> {
+    const binaryData = { [KEY]: pack(canonical(value)).toString('base64') };
+    return this.#write(this.#nameOf(part), this.#id, { binaryData });
+  }
+
+  async #write(name: string, label: string, content: Pick<Stored, 'data' | 'binaryData'>): Promise<void> {
     const known = this.#stored.get(name);
-    if (known?.data === data) return;
-    const { namespace, name: cluster } = this.member;
+    if (known?.digest === digest([content.data, content.binaryData])) return;
     const manifest = {
       apiVersion: 'v1',
       kind: 'ConfigMap',
       metadata: {
         name,
         namespace: NAMESPACE,
-        labels: { [LABEL]: this.#id },
-        annotations: { 'clusterbus.io/member': `${namespace}/${cluster}` },
+        labels: { [LABEL]: label },
+        annotations: { 'clusterbus.io/member': `${this.member.namespace}/${this.member.name}` },
         resourceVersion: known?.version,
       },
-      binaryData: { [KEY]: data },
+      ...content,
     };
     try {
-      this.#remember(await (known ? this.kube.patch<Stored>(manifest, manifest, this.call) : this.#create(manifest)));
+      const written = await (known ? this.kube.patch(manifest, manifest, this.call) : this.#create(manifest));
+      this.#remember({ ...manifest, metadata: written.metadata });
     } catch (error) {
       if (known && hasCode(error, 404, 409)) throw new Outdated('the inventory has changed on the member');
       // The name is taken. Only a new list shows whether by another writer, or by a ConfigMap that has lost its label.
@@ -157,7 +208,7 @@ export class InventoryStore {
     }
   }
 
-  async #create(manifest: Parameters<Kube['create']>[0]): Promise<Stored> {
+  async #create(manifest: Parameters<Kube['create']>[0]): Promise<KubeObject> {
     try {
       return await this.kube.create(manifest, this.call);
     } catch (error) {
@@ -171,8 +222,8 @@ export class InventoryStore {
     return this.kube.create(manifest, this.call);
   }
 
-  #remember({ metadata, binaryData }: Stored): void {
-    this.#stored.set(metadata.name, { version: metadata.resourceVersion, data: binaryData?.[KEY] });
+  #remember({ metadata, data, binaryData }: Stored): void {
+    this.#stored.set(metadata.name, { version: metadata.resourceVersion, digest: digest([data, binaryData]) });
   }
 
   #refused(error: unknown): void {

@@ -1,19 +1,35 @@
 import { z } from 'zod';
 import { clip } from '../../platform/text/text.js';
-import type { Delivery } from '../../sdk/delivery.js';
+import type { Delivery, SendOptions } from '../../sdk/delivery.js';
+import { lineageSchema } from '../wire/history.js';
 import { IMMUTABLE, LEFT_ALONE, type Result, succeeded } from '../wire/task-encoding.js';
 import type { ObjectSet, Transition } from './object-set.js';
 
 /** Once this many small tasks are unanswered, they are withdrawn and sent again as fewer, larger ones. */
 const MOST_SMALL_TASKS = 8;
+/** The messages of this many failures are kept for each group of objects, and of `MOST_FAILURES` in all. */
 const NAMED_FAILURES = 3;
+const MOST_FAILURES = 15;
 
-/**
- * A set of positions in an `ObjectSet`. It is stored as alternating lengths of gaps and runs: {2, 3, 4, 9} is [2, 3, 4,
- * 1]. In memory it is in no particular order.
- */
-const positions = z.codec(z.array(z.int().min(0).max(1e7)), z.set(z.number()), {
-  decode(lengths) {
+export const ascending = (all: Iterable<number>): number[] => [...all].sort((a, b) => a - b);
+
+/** Positions as alternating lengths of gaps and runs: {2, 3, 4, 9} is [2, 3, 4, 1]. */
+export function lengthsOf(all: ReadonlySet<number>): number[] {
+  const lengths: number[] = [];
+  let next = 0;
+  for (const position of ascending(all)) {
+    if (position === next && lengths.length > 0) lengths.push((lengths.pop() ?? 0) + 1);
+    else lengths.push(position - next, 1);
+    next = position + 1;
+  }
+  return lengths;
+}
+
+/** A set of positions in an `ObjectSet`, stored by `lengthsOf`. */
+const positions = z
+  .array(z.int().min(0).max(1e7))
+  .default([])
+  .transform((lengths) => {
     const all = new Set<number>();
     let next = 0;
     for (const [index, length] of lengths.entries()) {
@@ -21,86 +37,121 @@ const positions = z.codec(z.array(z.int().min(0).max(1e7)), z.set(z.number()), {
       else for (const end = next + length; next < end;) all.add(next++);
     }
     return all;
-  },
-  encode(all) {
-    const lengths: number[] = [];
-    let next = 0;
-    for (const position of ascending(all)) {
-      if (position === next && lengths.length > 0) lengths.push((lengths.pop() ?? 0) + 1);
-      else lengths.push(position - next, 1);
-      next = position + 1;
-    }
-    return lengths;
-  },
+  });
+
+/** Times in a state are milliseconds since 1970. */
+const timer = z.object({ count: z.number(), due: z.number().optional() }).optional();
+
+const taskSchema = z.object({
+  id: z.string(),
+  seq: z.number(),
+  /** Its items are in the order of their positions. */
+  items: positions,
+  /** Those that a later task carries too. Only that task's answer counts for them. */
+  superseded: positions,
+  small: z.boolean(),
+  bytes: z.number().default(0),
+  /** When its objects began to wait, perhaps in an earlier task. */
+  since: z.number().default(0),
+  /** Tasks of one group have the same kind and options. */
+  group: z.string().default(''),
 });
 
-export const ascending = (all: Iterable<number>): number[] => [...all].sort((a, b) => a - b);
-
 export const deliveryStateSchema = z.object({
-  v: z.literal(1),
+  v: z.literal([1, 2]),
   /** The MemberCluster's UID. */
   uid: z.string(),
-  /**
-   * The id of the `ObjectSet` that the positions refer to. The member has confirmed every position that is not listed
-   * below.
-   */
+  /** The id of the `ObjectSet`. The member has confirmed every position in it that is not listed below. */
   set: z.string(),
-  /**
-   * The fencing token that was published before the last change to the member's tasks (see `sendRound`). `mark` is its
-   * stored name.
-   */
-  mark: z.string(),
-  /** The sequence of the last result that was read. */
+  /** The sequence of the last answer that was read. */
   read: z.number(),
-  /** Unanswered, oldest first. A task's items are in the order of their positions. */
-  tasks: z.array(z.object({ id: z.string(), seq: z.number(), items: positions, small: z.boolean() })),
+  /** Unanswered, oldest first. */
+  tasks: z.array(taskSchema),
+  /** What waits until the member has answered enough of its tasks, and since when. */
+  unsent: positions,
+  unsentSince: z.number().optional(),
   skipped: positions,
   /** Positions stay in `failed` while they are retried, so that the reported status does not flap. */
   failed: positions,
   /** The failed positions that are not retried, because only a change on the hub or on the member can help. */
   stuck: positions,
+  failures: z.array(z.object({ at: z.number(), code: z.number(), message: z.string(), group: z.string().optional() })),
+  /** The sequence of the last inventory report that was read, and the cluster that it came from. */
+  report: z.object({ seq: z.number(), cluster: z.string().optional() }).optional(),
   /** The session of the member's inventory that was last compared, and its last finding of drift that was acted on. */
   compared: z.object({ session: z.string(), drift: z.number() }).optional(),
-  failures: z.array(z.object({ at: z.number(), code: z.number(), message: z.string() })),
-  /** When to send what failed again. `due` is in milliseconds since 1970. */
-  retry: z.object({ count: z.number(), due: z.number().optional() }),
+  /** What the member has confirmed, but does not show in the report with the sequence `outdatedReport`. */
+  unreported: positions,
+  outdatedReport: z.number().optional(),
+  /**
+   * Set in a state that was rebuilt from the inventory. A forgotten task may still land, so each report is compared in
+   * full, until one comes after an answer to this state's own tasks.
+   */
+  rebuilt: z.enum(['unanswered', 'answered']).optional(),
+  /** The lineage that the tasks give the member. It stands in for that of an executor that keeps none. */
+  lineage: lineageSchema.optional(),
+  /** When to send what failed again. */
+  retry: timer,
   /** When to check whether the unanswered tasks are still on the bus. */
-  check: z.object({ count: z.number(), due: z.number().optional() }),
+  check: timer,
 });
 
-/**
- * What one sender knows about one member. It lists only what is unconfirmed, so it does not grow with the number of
- * objects.
- */
+/** What one sender knows about one member. It lists only what is unconfirmed, so it stays small. */
 export type DeliveryState = z.output<typeof deliveryStateSchema>;
-export type SentTask = DeliveryState['tasks'][number];
+export type SentTask = z.output<typeof taskSchema>;
 
-export function emptyDeliveryState(uid: string, set: string): DeliveryState {
-  const nothing = {
-    tasks: [],
-    skipped: new Set<number>(),
-    failed: new Set<number>(),
-    stuck: new Set<number>(),
-    failures: [],
-  };
-  return { v: 1, uid, set, mark: '', read: 0, ...nothing, retry: { count: 0 }, check: { count: 0 } };
+const SETS = ['unsent', 'skipped', 'failed', 'stuck', 'unreported'] as const;
+
+export const rebuiltState = (uid: string, set: string): DeliveryState =>
+  deliveryStateSchema.parse({ v: 2, uid, set, read: 0, tasks: [], failures: [], rebuilt: 'unanswered' });
+
+/** The state as a run record keeps it. */
+export function storedState(state: DeliveryState): z.input<typeof deliveryStateSchema> {
+  const stored = (all: Set<number>): number[] | undefined => (all.size > 0 ? lengthsOf(all) : undefined);
+  const tasks = state.tasks.map((task) => ({
+    ...task,
+    items: stored(task.items),
+    superseded: stored(task.superseded),
+  }));
+  const [unsent, skipped, failed, stuck, unreported] = SETS.map((name) => stored(state[name]));
+  return { ...state, v: 2, tasks, unsent, skipped, failed, stuck, unreported };
 }
 
-/** Records an answer, if it belongs to one of the state's unanswered tasks. */
-export function recordAnswer(state: DeliveryState, { id, code, items }: Result): void {
+/** The positions for which these tasks' answers count. */
+export const positionsIn = (tasks: readonly SentTask[]): number[] =>
+  tasks.flatMap(({ items, superseded }) => [...items].filter((position) => !superseded.has(position)));
+
+export function recordTask(state: DeliveryState, task: SentTask): void {
+  for (const earlier of state.tasks)
+    for (const position of task.items) if (earlier.items.has(position)) earlier.superseded.add(position);
+  state.tasks.push(task);
+}
+
+/**
+ * Records an answer, if it belongs to one of the state's unanswered tasks. Answers may be recorded in any order.
+ * `outdatedReport` is the sequence of a report that the answer says it is not in.
+ */
+export function recordAnswer(state: DeliveryState, { id, code, items }: Result, outdatedReport?: number): void {
   const task = state.tasks.find((each) => each.id === id);
   if (!task) return;
   state.tasks = state.tasks.filter((each) => each !== task);
-  state.failures = state.failures.filter(({ at }) => !task.items.has(at));
+  state.rebuilt &&= 'answered';
+  if (outdatedReport !== undefined && outdatedReport > (state.outdatedReport ?? -1)) {
+    state.outdatedReport = outdatedReport;
+    state.unreported.clear();
+  }
   const listed = new Map(items?.map((item) => [item.index, item]));
   // Another executor may list only the items that failed, or none.
   const explained = code === 200 || (code === 207 && items?.some((item) => !succeeded(item)));
   const unlisted = { code, reason: '', message: `the task was answered with status ${code}` };
+  state.failures = state.failures.filter(({ at }) => !task.items.has(at) || task.superseded.has(at));
   for (const [index, position] of ascending(task.items).entries()) {
+    if (task.superseded.has(position)) continue;
     const item = listed.get(index);
     for (const each of [state.failed, state.stuck, state.skipped]) each.delete(position);
+    if (outdatedReport !== undefined && outdatedReport === state.outdatedReport) state.unreported.add(position);
     if (item?.reason === IMMUTABLE && !succeeded(item)) state.stuck.add(position);
-    if (item ? !succeeded(item) : !explained) recordFailure(state, position, item ?? unlisted);
+    if (item ? !succeeded(item) : !explained) recordFailure(state, position, item ?? unlisted, task.group);
     else if (item?.reason === LEFT_ALONE) state.skipped.add(position);
   }
 }
@@ -109,52 +160,73 @@ export function recordFailure(
   state: DeliveryState,
   at: number,
   { code, message }: { code: number; message: string },
+  group: string,
 ): void {
   state.failed.add(at);
-  state.failures = [...state.failures.filter((each) => each.at !== at), { at, code, message: clip(message, 400) }]
-    .sort((a, b) => a.at - b.at)
-    .slice(0, NAMED_FAILURES);
+  const all = [...state.failures.filter((each) => each.at !== at), { at, code, message: clip(message, 400), group }];
+  const surplus = all.sort((a, b) => a.at - b.at).filter((each) => each.group === group)[NAMED_FAILURES];
+  state.failures = all.filter((each) => each !== surplus).slice(0, MOST_FAILURES);
 }
 
 /**
- * Moves the state on to a new set of objects. Returns the positions to send, and the tasks to withdraw first: those
- * that contain an outdated object, and the small ones if there are too many. Objects in those tasks that are still
- * current are sent again.
+ * Moves the state on to a new set of objects, whose new and changed objects become `unsent`. Returns the tasks to
+ * withdraw: those that contain an outdated object, and the small ones if there are too many.
  */
-export function advance(
-  state: DeliveryState,
-  set: string,
-  { moved, arrived }: Transition,
-): { toSend: number[]; withdrawn: SentTask[] } {
+export function advance(state: DeliveryState, set: string, { moved, arrived }: Transition): SentTask[] {
   const move = (all: Set<number>): Set<number> =>
     new Set([...all].map((position) => moved[position] ?? -1).filter((position) => position >= 0));
-  const tasks = state.tasks.map((task) => ({ ...task, items: move(task.items), size: task.items.size }));
-  const tooManySmall = tasks.filter(({ small }) => small).length >= MOST_SMALL_TASKS;
-  const withdrawn = tasks.filter(({ items, size, small }) => items.size < size || (tooManySmall && small));
+  const tooManySmall = state.tasks.filter(({ small }) => small).length >= MOST_SMALL_TASKS;
+  const withdrawn = state.tasks.filter((task) => {
+    const { size } = task.items;
+    [task.items, task.superseded] = [move(task.items), move(task.superseded)];
+    return task.items.size < size || (tooManySmall && task.small);
+  });
   state.set = set;
-  state.tasks = tasks.filter((task) => !withdrawn.includes(task));
-  state.skipped = move(state.skipped);
-  state.failed = move(state.failed);
-  state.stuck = move(state.stuck);
+  for (const name of SETS) state[name] = move(state[name]);
   state.failures = state.failures.map((each) => ({ ...each, at: moved[each.at] ?? -1 })).filter(({ at }) => at >= 0);
-  return { toSend: [...arrived, ...withdrawn.flatMap(({ items }) => [...items])], withdrawn };
+  for (const position of arrived) state.unsent.add(position);
+  takeBack(state, withdrawn);
+  return withdrawn;
+}
+
+/** Forgets these tasks, and makes what they carry `unsent` again. */
+export function takeBack(state: DeliveryState, tasks: readonly SentTask[]): void {
+  state.tasks = state.tasks.filter((task) => !tasks.includes(task));
+  for (const position of positionsIn(tasks)) state.unsent.add(position);
+  for (const { since } of tasks) state.unsentSince = Math.min(since, state.unsentSince ?? since);
 }
 
 /** What failed, is worth trying again, and is not being tried now. */
-export function retryable({ failed, stuck, tasks }: DeliveryState): number[] {
-  return [...failed].filter((position) => !stuck.has(position) && !tasks.some(({ items }) => items.has(position)));
+export function retryable({ failed, stuck, tasks, unsent }: DeliveryState): number[] {
+  const isTried = (position: number): boolean => unsent.has(position) || tasks.some(({ items }) => items.has(position));
+  return [...failed].filter((position) => !stuck.has(position) && !isTried(position));
 }
 
-export function deliveryOf({ tasks, skipped, failed, failures }: DeliveryState, { entries }: ObjectSet): Delivery {
-  return {
-    pending: [...new Set(tasks.flatMap(({ items }) => [...items]))].filter((position) => !failed.has(position)).length,
-    skipped: skipped.size,
-    failed: failed.size,
-    failures: failures.flatMap(({ at, code, message }) => {
-      const object = entries[at]?.object;
-      if (!object) return [];
-      const { name, namespace } = object.metadata;
-      return [{ kind: object.kind, ...(namespace && { namespace }), name, code, message }];
-    }),
-  };
+/** Since when the oldest unanswered object has waited, or `Infinity`. */
+export const waitingSince = ({ tasks, unsentSince = Infinity }: DeliveryState): number =>
+  Math.min(unsentSince, ...tasks.map(({ since }) => since));
+
+export function deliveryOf(state: DeliveryState, { entries }: ObjectSet, groupsOf: SendOptions['groups']): Delivery {
+  const { tasks, unsent, skipped, failed } = state;
+  const pending = [...new Set([...positionsIn(tasks), ...unsent])].filter((position) => !failed.has(position));
+  const delivery: Delivery = { pending: 0, skipped: skipped.size, failed: 0, failures: [] };
+  const groups = new Map<string, Pick<Delivery, 'pending' | 'failed' | 'failures'>>();
+  const failures = new Map(state.failures.map((each) => [each.at, each]));
+  for (const position of [...pending, ...ascending(failed)]) {
+    const object = entries[position]?.object;
+    if (!object) continue;
+    const own = (groupsOf?.(object) ?? []).map((name) => {
+      const group = groups.get(name) ?? { pending: 0, failed: 0, failures: [] };
+      groups.set(name, group);
+      return group;
+    });
+    const [failure, { name, namespace }] = [failures.get(position), object.metadata];
+    for (const progress of [delivery, ...own]) {
+      progress[failed.has(position) ? 'failed' : 'pending']++;
+      if (!failure || progress.failures.length === NAMED_FAILURES) continue;
+      const { code, message } = failure;
+      progress.failures.push({ kind: object.kind, ...(namespace && { namespace }), name, code, message });
+    }
+  }
+  return groupsOf ? { ...delivery, groups } : delivery;
 }

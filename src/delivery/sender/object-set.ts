@@ -15,6 +15,8 @@ export interface Entry {
   headers: Record<string, string>;
   /** A digest of what is requested for the object: its content and options, or its deletion. */
   requested: string;
+  /** The object as JSON, once a task has needed it. */
+  body?: Uint8Array;
 }
 
 /** The objects of one `ctx.send`, in the order of sending. An object's index in that order is called its position. */

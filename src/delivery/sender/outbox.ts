@@ -7,14 +7,21 @@ import { PermanentError } from '../../platform/errors.js';
 import { kindId, type KindName } from '../../platform/kube/kind-name.js';
 import type { Manifest, Reference } from '../../platform/kube/object.js';
 import { digest } from '../../platform/text/json.js';
+import { formatName } from '../../platform/text/phrases.js';
 import type { Delivery, Inventory, SendOptions } from '../../sdk/delivery.js';
-import { readReport } from '../wire/inventory-report.js';
-import { deliveryOf, type DeliveryState, deliveryStateSchema } from './delivery-state.js';
+import { needsRelease } from '../wire/history.js';
+import { readReport, type Report } from '../wire/inventory-report.js';
+import { deliveryOf, type DeliveryState, deliveryStateSchema, storedState, waitingSince } from './delivery-state.js';
 import { inventoryOf } from './inventory.js';
 import { setOf } from './object-set.js';
-import type { Recipient } from './publish-tasks.js';
-import { sendRound } from './round.js';
-import type { SendScope } from './scope.js';
+import { CLOCK_TOLERANCE, sendRound } from './round.js';
+import type { Recipient, SendScope } from './scope.js';
+
+/**
+ * A member is late after 2 s. A change to a very large fleet takes longer than that, and calling its members late would
+ * load the hub just then. So the time grows with the fleet.
+ */
+const lateAfter = (fleetSize = 0): number => Math.min(30_000, Math.max(2000, 2 * fleetSize));
 
 /** The stored delivery states, by `toNameTokens` of the member's namespace and name. */
 const deliveriesSchema = z.record(z.string(), z.unknown());
@@ -22,16 +29,22 @@ const deliveriesSchema = z.record(z.string(), z.unknown());
 /** Implements `ctx.send` and `ctx.inventory` for one run. */
 export class Outbox {
   readonly #before: Map<string, unknown>;
-  /** `undefined` while a send is under way, and after one that failed. */
+  /** `undefined` while a send is under way, and after one that failed, since nobody knows what it has sent. */
   readonly #after = new Map<string, DeliveryState | undefined>();
-  /** The sequence of the first report that the run read of each member. */
+  /** The sequence of the first report that the run relied on, of each member. */
   readonly #reports = new Map<string, number>();
   readonly #allowed = new Set<string>();
+  /** When the first member will be late. */
+  #lateAt = Infinity;
 
-  /** `previous` is what `close` gave as `deliveries` in the last run, if that is known. */
+  /**
+   * `previous` is what `close` gave as `deliveries` in the last run, if that can be trusted. `changes` are the
+   * dependencies that the watcher has found changed since.
+   */
   constructor(
     private readonly scope: SendScope,
     previous: unknown,
+    private readonly changes: readonly Dependency[],
   ) {
     this.#before = new Map(previous ? Object.entries(deliveriesSchema.safeParse(previous).data ?? {}) : []);
   }
@@ -42,17 +55,21 @@ export class Outbox {
   }
 
   async inventory(target: Reference): Promise<Inventory | undefined> {
+    const { bus, definition, hubHistory } = this.scope;
     const recipient = this.#recipientOf(target, 'ctx.inventory');
-    const { seq, inventory } = await inventoryOf(this.scope.bus, recipient);
-    this.#sawReport(recipient, seq);
-    return inventory;
+    const key = toNameTokens(recipient.member);
+    const { seq, inventory, header } = await inventoryOf(bus, recipient);
+    if (!this.#reports.has(key)) this.#reports.set(key, seq);
+    const lineage = header?.lineages?.[definition.name] ?? (this.#after.get(key) ?? this.#stateOf(key))?.lineage;
+    const restored = inventory && lineage && needsRelease(lineage, await hubHistory.read());
+    return restored ? { ...inventory, hubRestored: true } : inventory;
   }
 
   async send(target: Reference, objects: readonly Manifest[], options: SendOptions = {}): Promise<Delivery> {
-    const { definition, bus } = this.scope;
+    const { definition, bus, fleetSize } = this.scope;
     const { source } = options;
     const recipient = { ...this.#recipientOf(target, 'ctx.send'), source };
-    const { name, namespace } = recipient.member;
+    const { member } = recipient;
     const set = setOf(objects, options);
     for (const kind of set.kinds) {
       if (kind === 'Secret') throw new PermanentError('ctx.send refuses Secrets: they never travel on the bus');
@@ -60,37 +77,27 @@ export class Outbox {
         throw new PermanentError(`${definition.name} may not send ${kind}: add that kind to its sends`);
       }
     }
-    const key = toNameTokens({ namespace, name });
-    if (this.#after.has(key)) {
-      throw new PermanentError(`ctx.send was called twice for ${namespace}/${name}: give all its objects in one call`);
-    }
+    const key = toNameTokens(member);
+    if (this.#after.has(key))
+      throw new PermanentError(`ctx.send was called twice for ${formatName(member)}: give all its objects in one call`);
     this.#after.set(key, undefined);
-    const { seq, header: reportHeader } = await readReport(bus, recipient.member);
-    this.#sawReport(recipient, seq);
-    const state = await sendRound(
-      this.scope,
-      recipient,
-      set,
-      reportHeader,
-      deliveryStateSchema.safeParse(this.#before.get(key)).data,
-    );
+    const previous = this.#stateOf(key);
+    // If the report is newer than the watcher knew, the dependency on the old one causes another run.
+    const reported = ({ kind, name }: Dependency): boolean => kind === INVENTORY && name === member.name;
+    const reportIfNew = async (always: boolean): Promise<Report | undefined> =>
+      always || this.#reports.has(key) || this.changes.some(reported) ? readReport(bus, member) : undefined;
+    const state = await sendRound(this.scope, recipient, set, reportIfNew, previous);
+    // A release ends the hold, which a member that keeps no lineage cannot say.
+    if (options.remove?.release && state.lineage) state.lineage.held = undefined;
     this.#after.set(key, state);
-    return { ...deliveryOf(state, set), ...(source && reportHeader?.cluster === source && { isSource: true }) };
-  }
+    if (!this.#reports.has(key)) this.#reports.set(key, state.report?.seq ?? 0);
 
-  #recipientOf(target: Reference, caller: string): Recipient {
-    const { definition, object, call } = this.scope;
-    call.checkLease();
-    const { name, namespace, uid } = target?.metadata ?? {};
-    if (!name || !namespace || !uid || kindId(target) !== kindId(MemberCluster))
-      throw new PermanentError(
-        `${caller} takes a MemberCluster as it was read from the hub, with its namespace and uid`,
-      );
-    return { member: { namespace, name, uid }, sender: digest([definition.name, toNameTokens(object.metadata)]) };
-  }
-
-  #sawReport({ member }: Recipient, seq: number): void {
-    if (!this.#reports.has(toNameTokens(member))) this.#reports.set(toNameTokens(member), seq);
+    const delivery = deliveryOf(state, set, options.groups);
+    const lateAt = recipient.away ? 0 : waitingSince(state) + lateAfter(fleetSize);
+    if (delivery.pending > 0 && lateAt <= Date.now() + CLOCK_TOLERANCE) delivery.late = true;
+    else if (delivery.pending > 0) this.#lateAt = Math.min(this.#lateAt, lateAt);
+    if (source && state.report?.cluster === source) delivery.isSource = true;
+    return delivery;
   }
 
   /**
@@ -99,14 +106,13 @@ export class Outbox {
    */
   close(): { deliveries: unknown; dependencies: Dependency[]; wait?: number } {
     const current = [...this.#after].filter((entry): entry is [string, DeliveryState] => entry[1] !== undefined);
-    const kept = new Map([...this.#before].filter(([key]) => this.#after.size === 0 || this.#after.has(key)));
-    for (const [key, state] of current) kept.set(key, deliveryStateSchema.encode(state));
+    const kept = this.#after.size > 0 ? current.map(([key, state]) => [key, storedState(state)]) : [...this.#before];
     const due = current.reduce(
-      (soonest, [, { retry, check }]) => Math.min(soonest, retry.due ?? Infinity, check.due ?? Infinity),
-      Infinity,
+      (soonest, [, { retry, check }]) => Math.min(soonest, retry?.due ?? Infinity, check?.due ?? Infinity),
+      this.#lateAt,
     );
     return {
-      deliveries: kept.size > 0 ? Object.fromEntries(kept) : undefined,
+      deliveries: kept.length > 0 ? Object.fromEntries(kept) : undefined,
       dependencies: [
         ...current
           .filter(([, { tasks }]) => tasks.length > 0)
@@ -119,5 +125,24 @@ export class Outbox {
       ],
       ...(due < Infinity && { wait: Math.max(1, due - Date.now()) }),
     };
+  }
+
+  #stateOf(key: string): DeliveryState | undefined {
+    return this.#before.has(key) ? deliveryStateSchema.safeParse(this.#before.get(key)).data : undefined;
+  }
+
+  #recipientOf(target: Reference, caller: string): Recipient {
+    const { definition, object, call } = this.scope;
+    call.checkLease();
+    const { name, namespace, uid } = target?.metadata ?? {};
+    if (!name || !namespace || !uid || kindId(target) !== kindId(MemberCluster))
+      throw new PermanentError(
+        `${caller} takes a MemberCluster as it was read from the hub, with its namespace and uid`,
+      );
+    if (definition.batch && uid !== object.metadata.uid)
+      throw new PermanentError(`with batch, ${caller} takes only the MemberCluster that reconcile was given`);
+    const { spec, status } = target as Partial<MemberCluster>;
+    const away = spec?.paused || status?.conditions?.some((each) => each.type === 'Ready' && each.status === 'False');
+    return { member: { namespace, name, uid }, sender: digest([definition.name, toNameTokens(object.metadata)]), away };
   }
 }

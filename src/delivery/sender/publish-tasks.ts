@@ -4,81 +4,113 @@ import { basePath } from '../../platform/kube/discovery.js';
 import { kindId } from '../../platform/kube/kind-name.js';
 import type { Manifest } from '../../platform/kube/object.js';
 import { traceHeaders } from '../../platform/telemetry/hooks.js';
+import { digest } from '../../platform/text/json.js';
+import type { History } from '../wire/history.js';
 import { encodeTask } from '../wire/task-encoding.js';
-import { type Member, TaskHeader, taskSubject } from '../wire/tasks.js';
-import { ascending, type DeliveryState, recordFailure } from './delivery-state.js';
+import { TaskHeader, taskSubject } from '../wire/tasks.js';
+import { ascending, type DeliveryState, lengthsOf, recordFailure, recordTask } from './delivery-state.js';
 import { chunked, type Entry, type ObjectSet } from './object-set.js';
-import type { SendScope } from './scope.js';
+import type { Recipient, SendScope } from './scope.js';
 
 const MOST_ITEMS = 250;
 const MOST_BYTES = 2 ** 18;
-/** Room for a task's head and URI. */
-const HEAD_BYTES = 1024;
+/** Room for a task's head, URI and history. */
+const HEAD_BYTES = 4096;
 /** Room for the tag and the length of an item. */
 const ITEM_BYTES = 5;
+/** The bytes of one sender's unanswered tasks for a member, so that no member's backlog can fill the bus. */
+const BACKLOG = { available: 2 ** 22, away: MOST_BYTES };
 
-/** A member, and who is sending to it. */
-export interface Recipient {
-  member: Member;
-  /** A digest of the function's name and the object that it runs on. */
-  sender: string;
-  /** The UID of the kube-system namespace of the cluster that the objects are copied from. */
-  source?: string;
+/** The content of one task, for any member. */
+interface Chunk {
+  positions: number[];
+  entries: Required<Entry>[];
+  group: string;
+  bytes: number;
+  /** The most bytes that a task may have, if this has more. It then has one object. */
+  exceeds?: number;
+  small: boolean;
 }
 
-interface Item extends Entry {
-  position: number;
-  body: Uint8Array;
-}
+/** The chunks of each step to a set, by `lengthsOf` its positions. Most members take the same step. */
+const steps = new WeakMap<ObjectSet, Map<string, Chunk[]>>();
+const MOST_STEPS = 16;
 
-/** Builds the tasks for the objects at these positions, publishes them, and records each in `state`. */
-export async function publishTasks(
-  scope: SendScope,
-  { member, sender, source }: Recipient,
-  state: DeliveryState,
-  set: ObjectSet,
-  positions: Iterable<number>,
-): Promise<void> {
-  const { bus, call, definition } = scope;
-  const largest = bus.payloadLimit - HEAD_BYTES;
-  const most = { count: MOST_ITEMS, bytes: Math.min(MOST_BYTES, largest / 2) };
-  const size = ({ body }: Item): number => body.length + ITEM_BYTES;
+function chunksOf(set: ObjectSet, positions: ReadonlySet<number>, largest: number): Chunk[] {
+  const known = steps.get(set) ?? new Map<string, Chunk[]>();
+  const step = lengthsOf(positions).join();
+  const found = known.get(step);
+  if (found) return found;
 
   // A task has one URI, and one method and set of headers for all of its items.
-  const groups = new Map<string, Item[]>();
+  const groups = new Map<string, number[]>();
   for (const position of ascending(positions)) {
-    const entry = set.entries[position];
-    if (!entry) continue;
-    const item = { ...entry, position, body: Buffer.from(JSON.stringify(entry.object)) };
+    const entry = set.entries[position] as Entry;
+    entry.body ??= Buffer.from(JSON.stringify(entry.object));
     const key = `${entry.method} ${entry.object.apiVersion} ${entry.object.kind} ${JSON.stringify(entry.headers)}`;
-    if (size(item) + key.length > largest) {
-      const message = `it has ${size(item)} bytes, and a task holds ${largest}: shrink it, or raise max_payload in NATS`;
-      recordFailure(state, position, { code: 413, message });
-    } else if (groups.has(key)) groups.get(key)?.push(item);
-    else groups.set(key, [item]);
+    if (!groups.get(key)?.push(position)) groups.set(key, [position]);
   }
+  const entryAt = (position: number): Required<Entry> => set.entries[position] as Required<Entry>;
+  const size = (position: number): number => entryAt(position).body.length + ITEM_BYTES;
+  const most = { count: MOST_ITEMS, bytes: Math.min(MOST_BYTES, largest / 2) };
+  const chunks = [...groups].flatMap(([key, group]) =>
+    chunked(group, size, most).map((each): Chunk => {
+      const bytes = each.reduce((sum, position) => sum + size(position), key.length);
+      const small = each.length < most.count / 2 && bytes < most.bytes / 2;
+      const exceeds = bytes > largest ? largest : undefined;
+      return { positions: each, entries: each.map(entryAt), group: digest(key, 6), bytes, small, exceeds };
+    }),
+  );
+  if (known.size < MOST_STEPS) steps.set(set, known.set(step, chunks));
+  return chunks;
+}
 
-  for (const items of [...groups.values()].flatMap((group) => chunked(group, size, most))) {
-    const { object, method, headers: own } = items[0] as Item;
-    const id = randomUUID();
-    const uri = await collectionOf(scope, object);
-    const bodies = items.map(({ body }) => body);
-    const data = encodeTask({ id, cluster: member.name, destination: 'api', method, uri, bodies });
-    const headers = {
-      [TaskHeader.member]: member.uid,
-      [TaskHeader.fn]: definition.name,
-      [TaskHeader.sender]: sender,
-      ...(source && { [TaskHeader.source]: source }),
-      ...traceHeaders(scope.traceparent),
-      ...own,
-    };
-    call.checkLease();
-    const seq = await bus.publish(taskSubject(member), data, { id, headers });
-    const first = items.slice(0, 4).map((item) => item.object.metadata.name);
-    const task = { id, method, count: items.length, first };
-    call.wrote?.({ verb: 'send', kind: object.kind, namespace: member.namespace, name: member.name, task });
-    const small = items.length < most.count / 2 && data.length < most.bytes / 2;
-    state.tasks.push({ id, seq, items: new Set(items.map(({ position }) => position)), small });
+/**
+ * Publishes what is `unsent` as tasks, in order, as far as the member's backlog has room. `historyOf` is called once,
+ * before the first task.
+ */
+export async function publishTasks(
+  scope: SendScope,
+  { member, sender, source, away }: Recipient,
+  state: DeliveryState,
+  set: ObjectSet,
+  historyOf: () => Promise<History>,
+): Promise<void> {
+  const { bus, call, definition } = scope;
+  let backlog = state.tasks.reduce((sum, { bytes }) => sum + bytes, 0);
+  let history: History | undefined;
+  for (const chunk of chunksOf(set, state.unsent, bus.payloadLimit - HEAD_BYTES)) {
+    const { positions, entries, group, bytes, small, exceeds } = chunk;
+    if (exceeds) {
+      const message = `it has ${bytes} bytes, and a task holds ${exceeds}: shrink it, or raise max_payload in NATS`;
+      for (const position of positions) recordFailure(state, position, { code: 413, message }, group);
+    } else {
+      if (backlog > 0 && backlog + bytes > BACKLOG[away ? 'away' : 'available']) return;
+      backlog += bytes;
+      history ??= await historyOf();
+      const { object, method, headers: own } = entries[0] as Entry;
+      const id = randomUUID();
+      const uri = await collectionOf(scope, object);
+      const bodies = entries.map(({ body }) => body);
+      const data = encodeTask({ id, cluster: member.name, destination: 'api', method, uri, bodies });
+      const headers = {
+        [TaskHeader.member]: member.uid,
+        [TaskHeader.fn]: definition.name,
+        [TaskHeader.sender]: sender,
+        ...(history && { [TaskHeader.history]: history }),
+        ...(source && { [TaskHeader.source]: source }),
+        ...traceHeaders(scope.traceparent),
+        ...own,
+      };
+      call.checkLease();
+      const seq = await bus.publish(taskSubject(member), data, { id, headers });
+      const first = entries.slice(0, 4).map((entry) => entry.object.metadata.name);
+      const task = { id, method, count: entries.length, first };
+      call.wrote?.({ verb: 'send', kind: object.kind, namespace: member.namespace, name: member.name, task });
+      const since = state.unsentSince ?? Date.now();
+      recordTask(state, { id, seq, items: new Set(positions), superseded: new Set(), small, bytes, since, group });
+    }
+    for (const position of positions) state.unsent.delete(position);
   }
 }
 

@@ -1,101 +1,99 @@
-import { randomBytes } from 'node:crypto';
-import { RESULTS_STREAM, SENT, SENT_STREAM, TASKS_STREAM } from '../../bus/streams.js';
-import { toNameTokens } from '../../model/subjects.js';
+import { RESULTS_STREAM, TASKS_STREAM } from '../../bus/streams.js';
+import { abortable } from '../../platform/async/signals.js';
 import { backoff } from '../../platform/async/time.js';
 import type { Bus, Stored } from '../../platform/nats/bus.js';
 import { messagesOf } from '../../platform/nats/stored-messages.js';
-import type { ReportHeader } from '../wire/inventory-report.js';
+import { afterTask, type History } from '../wire/history.js';
+import type { Report } from '../wire/inventory-report.js';
 import { decodeResult } from '../wire/task-encoding.js';
-import { isQueued, resultSubject, TaskHeader, withdrawTasks } from '../wire/tasks.js';
+import { isQueued, resultSubject, TaskHeader, UNREPORTED_HEADER, withdrawTasks } from '../wire/tasks.js';
 import {
   advance,
   type DeliveryState,
-  emptyDeliveryState,
+  rebuiltState,
   recordAnswer,
   retryable,
   type SentTask,
+  takeBack,
 } from './delivery-state.js';
-import { drifted } from './drift.js';
+import { compareWithInventory } from './inventory.js';
 import type { ObjectSet } from './object-set.js';
-import { publishTasks, type Recipient } from './publish-tasks.js';
-import type { SendScope } from './scope.js';
+import { publishTasks } from './publish-tasks.js';
+import type { Recipient, SendScope } from './scope.js';
 import { storeIndex, transitionFrom } from './set-index.js';
 
 /** A timer may fire a little early by another machine's clock. */
-const CLOCK_TOLERANCE = 100;
+export const CLOCK_TOLERANCE = 100;
 
 /**
  * One `ctx.send`: reads the member's answers, and sends what the member still lacks. It modifies `previous`.
  *
- * The caller must read `reportHeader` before this reads the answers. A report belongs to a session, which begins each
- * time that an executor loads the member's inventory. `drifted` compares all objects once in each session, except those
- * of unanswered tasks. In the other order, a task could be answered and the member rebuilt between the two reads. The
- * comparison would skip that task's objects, and the next run would take the old answer as proof that they exist.
+ * A member that is at a known set gets the step from that set to this one, which usually costs one message and no read.
+ * Any other member has its waiting tasks withdrawn, and gets the difference from its inventory.
  *
- * A run can die after it has changed the member's tasks and before it has stored its delivery state. The stored state
- * would then be wrong about the member. So a new fencing token (stored as `mark`) is published before any change, and a
- * state that does not have the latest token is discarded.
+ * `readReport` gives the member's inventory report: always if told to, and otherwise only if it may be new. The report
+ * is read before the answers. In the other order, a task could be answered and the member rebuilt between the two
+ * reads. The comparison would skip that task's objects, and the next run would take the answer as proof of them.
  */
 export async function sendRound(
   scope: SendScope,
   recipient: Recipient,
   set: ObjectSet,
-  reportHeader: ReportHeader | undefined,
+  readReport: (always: boolean) => Promise<Report | undefined>,
   previous?: DeliveryState,
 ): Promise<DeliveryState> {
-  const { bus, call } = scope;
+  const { bus, call, hubHistory } = scope;
   const { member, sender } = recipient;
-  const tokenSubject = `${SENT}.mark.${sender}.${toNameTokens(member)}`;
   const setChanged = previous?.set !== set.id;
-  const [lastToken, lastResult, transition] = await Promise.all([
-    previous && bus.last(SENT_STREAM, tokenSubject),
-    bus.last(RESULTS_STREAM, resultSubject(member)),
-    previous && setChanged ? transitionFrom(bus, previous.set, set) : undefined,
-  ]);
-  // Whether the stored state still describes the member. If not, everything is withdrawn and sent again.
-  const trusted =
-    previous?.uid === member.uid &&
-    (!lastToken || Buffer.from(lastToken.data).toString() === previous.mark) &&
-    (!setChanged || transition !== undefined);
-  const state = trusted ? previous : emptyDeliveryState(member.uid, set.id);
+  const transition = previous && setChanged ? await transitionFrom(bus, previous.set, set) : undefined;
+  const known = previous?.uid === member.uid && (!setChanged || transition !== undefined);
+  const state = known ? previous : rebuiltState(member.uid, set.id);
+  if (!known) {
+    await withdrawTasks(bus, member, (task) => {
+      call.checkLease();
+      return task.header(TaskHeader.sender) === sender;
+    });
+  }
 
-  const unanswered = state.tasks.length;
-  await readAnswers(bus, recipient, state, lastResult);
+  const report = await readReport(state.report === undefined);
+  if (report && report.seq !== state.outdatedReport) [state.outdatedReport, state.unreported] = [undefined, new Set()];
+  const [unanswered, wasAnswered] = [state.tasks.length, state.rebuilt === 'answered'];
+  if (!known || unanswered > 0) await readAnswers(bus, recipient, state);
   const progressed = state.tasks.length < unanswered;
-  const { toSend, withdrawn } =
-    trusted && transition
-      ? advance(state, set.id, transition)
-      : { toSend: trusted ? [] : [...set.entries.keys()], withdrawn: [] };
+  for (const task of known && transition ? advance(state, set.id, transition) : []) {
+    if (!(await isQueued(bus, task))) continue;
+    call.checkLease();
+    await bus.remove(TASKS_STREAM, task.seq);
+  }
   // If neither an answer nor a change explains this run, the member may have just come back, and its tasks may have
   // been lost.
-  const lost = isDue(state.check) || (!progressed && !setChanged) ? await takeLost(bus, recipient, state) : [];
-  const again = [...lost.flatMap(({ items }) => [...items]), ...(isDue(state.retry) ? retryable(state) : [])];
-  const sending = new Set([...toSend, ...again]);
-  if (reportHeader) {
-    for (const position of await drifted(bus, recipient, state, set, reportHeader, sending)) sending.add(position);
-  }
+  const lost = isDue(state.check) || (!progressed && !setChanged) ? await findLost(bus, recipient, state) : [];
+  takeBack(state, lost);
+  for (const position of isDue(state.retry) ? retryable(state) : []) state.unsent.add(position);
+  if (report) await compareWithInventory(bus, recipient, state, set, report, { rebuilding: !known, wasAnswered });
 
-  if (!trusted || setChanged || sending.size > 0) {
-    state.mark = randomBytes(9).toString('base64url');
-    call.checkLease();
-    await Promise.all([bus.publish(tokenSubject, state.mark), storeIndex(bus, set)]);
-    await withdraw(scope, recipient, trusted ? withdrawn : 'all');
-    await publishTasks(scope, recipient, state, set, sending);
+  if (state.unsent.size > 0) {
+    state.unsentSince ??= Date.now();
+    const historyOf = async (): Promise<History> => {
+      const history = await abortable(setChanged || !known ? hubHistory.advance() : hubHistory.read(), call.signal);
+      if (history) state.lineage = afterTask(state.lineage, history) ?? state.lineage;
+      return history;
+    };
+    await publishTasks(scope, recipient, state, set, historyOf);
   }
-  schedule(scope, state, progressed || lost.length > 0);
+  if (state.unsent.size === 0) state.unsentSince = undefined;
+  if (setChanged || !known) await storeIndex(bus, set);
+  schedule(scope, recipient, state, progressed || lost.length > 0);
   return state;
 }
 
-async function readAnswers(
-  bus: Bus,
-  { member }: Recipient,
-  state: DeliveryState,
-  last: Stored | undefined,
-): Promise<void> {
-  const record = ({ data }: Stored): void => {
-    const result = state.tasks.length > 0 ? decodeResult(data) : undefined;
-    if (result) recordAnswer(state, result);
+async function readAnswers(bus: Bus, { member }: Recipient, state: DeliveryState): Promise<void> {
+  const record = (message: Stored): void => {
+    const result = state.tasks.length > 0 ? decodeResult(message.data) : undefined;
+    const outdatedReport = /^\d{1,15}$/.exec(message.header(UNREPORTED_HEADER));
+    if (result) recordAnswer(state, result, outdatedReport ? Number(outdatedReport[0]) : undefined);
   };
+  const last = await bus.last(RESULTS_STREAM, resultSubject(member));
   if (last) record(last);
   if (last && last.seq !== state.read && state.tasks.length > 0) {
     // If the sequence has gone back, the stream was deleted and created again.
@@ -109,54 +107,32 @@ async function readAnswers(
 }
 
 /**
- * Removes and returns the tasks that are neither on the bus nor answered, as after the bus was emptied. Tasks leave the
- * bus oldest first, so the search ends at the first that is still there.
+ * The tasks that are neither on the bus nor answered, as after the bus was emptied. Tasks leave the bus oldest first,
+ * so the search ends at the first that is still there.
  */
-async function takeLost(bus: Bus, recipient: Recipient, state: DeliveryState): Promise<SentTask[]> {
+async function findLost(bus: Bus, recipient: Recipient, state: DeliveryState): Promise<SentTask[]> {
   const gone: SentTask[] = [];
   for (const task of state.tasks) {
     if (await isQueued(bus, task)) break;
     gone.push(task);
   }
-  if (gone.length === 0) return [];
   // A task is answered before it leaves the bus, so the answer may have come just now.
-  await readAnswers(bus, recipient, state, await bus.last(RESULTS_STREAM, resultSubject(recipient.member)));
-  const lost = state.tasks.filter((task) => gone.includes(task));
-  state.tasks = state.tasks.filter((task) => !gone.includes(task));
-  return lost;
+  if (gone.length > 0) await readAnswers(bus, recipient, state);
+  return state.tasks.filter((task) => gone.includes(task));
 }
 
-async function withdraw(
-  { bus, call }: SendScope,
-  { member, sender }: Recipient,
-  tasks: SentTask[] | 'all',
-): Promise<void> {
-  if (tasks === 'all') {
-    return withdrawTasks(bus, member, (task) => {
-      call.checkLease();
-      return task.header(TaskHeader.sender) === sender;
-    });
-  }
-  for (const task of tasks) {
-    if (!(await isQueued(bus, task))) continue;
-    call.checkLease();
-    await bus.remove(TASKS_STREAM, task.seq);
-  }
-}
-
-function isDue({ due = Infinity }: DeliveryState['retry']): boolean {
-  return due <= Date.now() + CLOCK_TOLERANCE;
-}
+const isDue = (timer: DeliveryState['retry']): boolean => (timer?.due ?? Infinity) <= Date.now() + CLOCK_TOLERANCE;
 
 /** Sets the two timers, each of which backs off while nothing improves. */
-function schedule({ settings }: SendScope, state: DeliveryState, progressed: boolean): void {
-  const next = (timer: DeliveryState['retry'], first: number): DeliveryState['retry'] =>
-    timer.due === undefined || isDue(timer)
-      ? { count: timer.count + 1, due: Date.now() + backoff(timer.count + 1, first, settings.backoff.most) }
-      : timer;
-  if (state.failed.size === 0) state.retry = { count: 0 };
-  else if (retryable(state).length === 0) state.retry = { count: state.retry.count };
-  else state.retry = next(state.retry, settings.backoff.first);
-  if (progressed || state.tasks.length === 0) state.check = { count: 0 };
-  if (state.tasks.length > 0) state.check = next(state.check, settings.lease / 2);
+function schedule({ settings }: SendScope, { away }: Recipient, state: DeliveryState, progressed: boolean): void {
+  const { first, most } = settings.backoff;
+  const next = (timer: DeliveryState['retry'], start: number): DeliveryState['retry'] => {
+    const count = (timer?.count ?? 0) + 1;
+    return timer?.due === undefined || isDue(timer) ? { count, due: Date.now() + backoff(count, start, most) } : timer;
+  };
+  if (state.failed.size === 0) state.retry = undefined;
+  else state.retry = retryable(state).length > 0 ? next(state.retry, first) : { count: state.retry?.count ?? 0 };
+  if (progressed || state.tasks.length === 0) state.check = undefined;
+  // A member that comes back reports its inventory, which causes a check anyway.
+  if (state.tasks.length > 0) state.check = next(state.check, away ? most : settings.lease / 2);
 }

@@ -31,6 +31,8 @@ const callSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('queue') }),
   /** Asks whether tasks may touch a kind. */
   z.object({ type: z.literal('kind'), kind: z.string().max(400) }),
+  /** Asks whether the hub has the MemberCluster that the member names as its owner. */
+  z.object({ type: z.literal('owner'), namespace: z.string().max(63), name: z.string().max(253) }),
 ]);
 
 const replySchema = z.object({
@@ -38,6 +40,8 @@ const replySchema = z.object({
   answer: z.enum(['yes', 'no', 'standby', 'paused', 'replaced']),
   uid: z.string(),
   lease: z.number().min(1000),
+  /** The UID of the hub's kube-system namespace. */
+  hub: z.string().optional(),
   /** With `no` to `queue`: why the bus refuses the consumer, and the fix. */
   refusal: z.string().optional(),
 });

@@ -7,6 +7,7 @@ import { kindId } from '../../platform/kube/kind-name.js';
 import type { NamespacedName, Reference } from '../../platform/kube/object.js';
 import type { Bus } from '../../platform/nats/bus.js';
 import { decode, digest } from '../../platform/text/json.js';
+import { lineageSchema } from './history.js';
 
 // A member's executor reports its inventory in parts, followed by a header message that lists them. A member is not
 // trusted, so a report is validated and limited in size here, and can affect only that member's own tasks.
@@ -16,6 +17,8 @@ export const inventorySubject = (member: NamespacedName, part: number | 'head' |
 
 export const PART_ENTRIES = 500;
 const MOST_UNPACKED = 2 ** 23;
+/** The most that a member can make anyone keep of its inventory, as JSON. */
+export const MOST_INVENTORY_BYTES = 2 ** 26;
 
 /** Deletions count against a limit for this long. */
 export const DELETION_WINDOW = 3_600_000;
@@ -23,7 +26,7 @@ export const DELETION_WINDOW = 3_600_000;
 /** A short string, such as a name, a UID or a digest. */
 const word = z.string().max(64);
 
-const entrySchema = z.object({
+export const entrySchema = z.object({
   sender: word,
   fn: word,
   apiVersion: z.string().max(317),
@@ -56,6 +59,9 @@ const entrySchema = z.object({
 });
 export type InventoryEntry = z.output<typeof entrySchema>;
 
+/** By the name of the sending function. */
+export const lineagesSchema = z.record(word, lineageSchema);
+
 export const partSchema = z.object({ v: z.literal(1), entries: z.array(entrySchema).max(PART_ENTRIES) });
 
 export const releasedSchema = z.object({ token: word, ids: z.array(word) });
@@ -76,17 +82,21 @@ const headerSchema = z.object({
   /** `age` is in milliseconds, so that the member's clock does not matter. */
   deleted: z.array(z.object({ age: z.number(), count: z.int().min(0) })).max(100),
   released: releasedSchema.optional(),
+  lineages: lineagesSchema.optional(),
   /** Why the inventory is not stored on the member. */
   problem: z.string().max(400).optional(),
 });
 export type ReportHeader = z.output<typeof headerSchema>;
 
-export const pack = (value: object): Buffer => gzipSync(JSON.stringify(value));
+export const pack = (json: string): Buffer => gzipSync(json);
 export const digestOfPart = (data: Uint8Array): string => hash('sha256', data).slice(0, 16);
 
-export function unpack<T>(schema: z.ZodType<T>, data: Uint8Array): T | undefined {
+/** Returns `undefined` for garbage, and for more JSON than `budget` has left. What it reads comes off the budget. */
+export function unpack<T>(schema: z.ZodType<T>, data: Uint8Array, budget = { bytes: MOST_UNPACKED }): T | undefined {
   try {
-    return decode(schema, gunzipSync(data, { maxOutputLength: MOST_UNPACKED }));
+    const json = gunzipSync(data, { maxOutputLength: Math.min(MOST_UNPACKED, budget.bytes) });
+    budget.bytes -= json.length;
+    return decode(schema, json);
   } catch {
     return undefined;
   }
@@ -110,7 +120,7 @@ export const entryId = (entry: InventoryEntry): string => digest([objectKey(refe
 export const requestDigest = (content: string, adopt: boolean, note = ''): string =>
   `${content}${adopt ? ' adopt' : ''}${note && ` ${hash('sha256', note).slice(0, 12)}`}`;
 
-interface Report {
+export interface Report {
   /** The stream sequence of the last header, or 0. */
   seq: number;
   time: number;
@@ -139,10 +149,12 @@ export async function readEntries(
   wanted: (part: ReportHeader['parts'][number]) => boolean = () => true,
 ): Promise<InventoryEntry[] | undefined> {
   const entries: InventoryEntry[] = [];
+  const budget = { bytes: MOST_INVENTORY_BYTES };
   for (const [number, part] of header.parts.entries()) {
     if (!wanted(part)) continue;
     const message = await bus.last(INVENTORY_STREAM, inventorySubject(member, number));
-    const found = message && digestOfPart(message.data) === part.digest ? unpack(partSchema, message.data) : undefined;
+    const found =
+      message && digestOfPart(message.data) === part.digest ? unpack(partSchema, message.data, budget) : undefined;
     if (!found) return undefined;
     entries.push(...found.entries);
   }

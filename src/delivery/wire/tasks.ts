@@ -31,9 +31,17 @@ export const TaskHeader = {
   limit: 'Clusterbus-Limit',
   /** The token of the release that covers its deletions. */
   release: 'Clusterbus-Release',
+  /** The hub's `History` of the sending function, at the time of sending. */
+  history: 'Clusterbus-History',
   /** NATS's own, which is set to the `MessageID`. */
   id: 'Nats-Msg-Id',
 } as const;
+
+/**
+ * A NATS header of an answer whose task is not in the inventory report yet. It has the stream sequence of the last
+ * report, and promises another.
+ */
+export const UNREPORTED_HEADER = 'Clusterbus-Unreported';
 
 export const LONGEST_NOTE = 8192;
 

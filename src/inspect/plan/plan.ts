@@ -133,7 +133,7 @@ async function planMember(planning: Planning, cluster: MemberCluster): Promise<C
   let basis: ClusterPlan['basis'] = 'hub';
   if (live.objects) basis = 'member';
   else if (report?.inventory) basis = 'report';
-  const memberId = live.objects?.get('Namespace /kube-system')?.metadata.uid ?? report?.cluster;
+  const memberId = live.objects?.get('Namespace /kube-system')?.metadata.uid ?? report?.header?.cluster;
   const isHub = preview.source !== undefined && preview.source === memberId;
 
   const notes = [...preview.problems, ...live.notes];

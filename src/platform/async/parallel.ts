@@ -15,7 +15,7 @@ export async function inParallel<T>(items: readonly T[], work: (item: T) => Prom
  * Returns a function that runs at most `limit` actions at a time, first come first served. Its `signal` cancels the
  * wait for a free slot, but not an action that has started.
  */
-export function concurrencyLimit(limit: number): <T>(action: () => Promise<T>, signal: AbortSignal) => Promise<T> {
+export function concurrencyLimit(limit: number): <T>(action: () => Promise<T>, signal?: AbortSignal) => Promise<T> {
   const waiting: (() => void)[] = [];
   let free = limit;
   const release = (): void => {
@@ -27,7 +27,7 @@ export function concurrencyLimit(limit: number): <T>(action: () => Promise<T>, s
     if (free > 0) free--;
     else {
       const admitted = new Promise<void>((resolve) => waiting.push(resolve));
-      await abortable(admitted, signal).catch((reason: unknown) => {
+      await (signal ? abortable(admitted, signal) : admitted).catch((reason: unknown) => {
         void admitted.then(release);
         throw reason;
       });

@@ -22,6 +22,7 @@ export interface Identity {
 export interface AgentLease {
   /** The MemberCluster's UID. */
   uid: string;
+  hubUid?: string;
   /** Aborts when the lease ends. */
   signal: AbortSignal;
   /** Throws once the lease has ended. It reads the clock, since a timer fires too late in a process that was frozen. */
@@ -129,7 +130,7 @@ export class Heartbeat {
     if (timeLeft(this.#lease) <= 0) this.#serving.stop();
     this.#lease = stateAfter(reply, sinceSent);
     if (this.#lease.phase === 'granted') {
-      this.#serveUntilExpiry(reply.uid);
+      this.#serveUntilExpiry(reply);
       return reply.lease / 5;
     }
     await this.#stopServing();
@@ -137,7 +138,7 @@ export class Heartbeat {
   }
 
   /** Starts `serve` unless it is running already, and moves its end to the lease's new expiry. */
-  #serveUntilExpiry(uid: string): void {
+  #serveUntilExpiry({ uid, hub: hubUid }: Reply): void {
     clearTimeout(this.#expiryTimer);
     this.#expiryTimer = setTimeout(() => this.#serving.stop(), timeLeft(this.#lease));
     this.#serving.set(uid, (signal) => {
@@ -145,7 +146,7 @@ export class Heartbeat {
         if (!signal.aborted && timeLeft(this.#lease) <= 0) this.#serving.stop();
         signal.throwIfAborted();
       };
-      return this.context.serve({ uid, signal, checkLease });
+      return this.context.serve({ uid, hubUid, signal, checkLease });
     });
   }
 

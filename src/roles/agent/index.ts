@@ -10,6 +10,7 @@ import { abortable } from '../../platform/async/signals.js';
 import { ownEndpoint } from '../../platform/auth/own-kubeconfig.js';
 import { messageOf } from '../../platform/errors.js';
 import { Kube } from '../../platform/kube/kube.js';
+import type { NamespacedName } from '../../platform/kube/object.js';
 import { pingKube } from '../../platform/kube/ping.js';
 import { Bus } from '../../platform/nats/bus.js';
 import { pingBus } from '../../platform/nats/ping.js';
@@ -28,7 +29,7 @@ export async function runAgent(role: RoleContext, identity: Identity): Promise<v
   health.needs('bus', () => pingBus(bus));
   health.started();
 
-  const serve = async ({ uid, checkLease, signal: leaseSignal }: AgentLease): Promise<void> => {
+  const serve = async ({ uid, hubUid, checkLease, signal: leaseSignal }: AgentLease): Promise<void> => {
     const member = { ...identity, uid };
     const ask = (call: AgentCall): Promise<Reply> =>
       abortable(callCourier(bus, member, call, CALL_TIMEOUT), leaseSignal);
@@ -54,7 +55,13 @@ export async function runAgent(role: RoleContext, identity: Identity): Promise<v
       if (answer === 'yes') allowedUntil.set(kind, performance.now() + lease);
       return answer === 'yes';
     };
-    await serveTasks({ member, kube, allows, bus, settings, checkLease, openQueue, log }, leaseSignal).catch(
+    const has = ({ namespace = '', name }: NamespacedName): Promise<boolean> =>
+      ask({ type: 'owner', namespace, name }).then(
+        ({ answer }) => answer === 'yes',
+        () => true,
+      );
+    const hub = { uid: hubUid, has };
+    await serveTasks({ member, kube, hub, allows, bus, settings, checkLease, openQueue, log }, leaseSignal).catch(
       (error: unknown) => {
         if (!leaseSignal.aborted) log.error(messageOf(error));
       },

@@ -1,3 +1,4 @@
+import type { Hub } from '../../delivery/inventory/owner.js';
 import { messageOf } from '../../platform/errors.js';
 import type { Kube } from '../../platform/kube/kube.js';
 import type { Bus } from '../../platform/nats/bus.js';
@@ -28,6 +29,8 @@ export interface ShardContext extends CourierContext {
 export interface LinkContext extends ShardContext {
   secrets: SecretChanges;
   kinds: AllowedKinds;
+  /** The hub, as a member's owner. */
+  owner: Hub;
 }
 
 /** Makes a reflector's `failed` handler, which logs each new cause once. */

@@ -3,13 +3,16 @@
 //
 // Read this file first. shards/ divides the members between the couriers, fleet.ts hands each member to its shard, and
 // links/ serves one member.
+import { MemberCluster } from '../../api/member-cluster.js';
 import { TASKS_STREAM } from '../../bus/streams.js';
 import { requireHub } from '../../bus/topology.js';
+import type { Hub } from '../../delivery/inventory/owner.js';
 import { retryForever } from '../../platform/async/retry.js';
 import { abortable } from '../../platform/async/signals.js';
 import { ownEndpoint } from '../../platform/auth/own-kubeconfig.js';
 import { readClusterUid } from '../../platform/kube/identity.js';
 import { Kube } from '../../platform/kube/kube.js';
+import type { NamespacedName } from '../../platform/kube/object.js';
 import { pingKube } from '../../platform/kube/ping.js';
 import { Bus, hasBusCode } from '../../platform/nats/bus.js';
 import { BusCode } from '../../platform/nats/error-codes.js';
@@ -30,7 +33,8 @@ export async function runCourier(role: RoleContext): Promise<void> {
   const courier = { ...role, hub, bus };
   const kinds = new AllowedKinds(courier);
   const secrets = new SecretChanges(courier);
-  const fleet = new Fleet({ ...courier, kinds, secrets });
+  const owner: Hub = { has: (member) => hasMember(hub, member, signal) };
+  const fleet = new Fleet({ ...courier, kinds, secrets, owner });
   let checking: Promise<void> | undefined;
   const checkBus = (): Promise<void> => (checking ??= checkHub(hub, bus, signal).finally(() => (checking = undefined)));
   const serveShards = async (): Promise<void> => {
@@ -45,12 +49,17 @@ export async function runCourier(role: RoleContext): Promise<void> {
   };
   try {
     await retryForever(() => abortable(checkBus(), signal), { what: 'take tasks', log, signal });
+    owner.uid = await retryForever(() => readClusterUid(hub, signal), { what: 'identify the hub', log, signal });
     log.info('this courier is active');
     await Promise.all([kinds.follow(), secrets.follow(), fleet.follow(), serveShards()]);
   } finally {
     hub.close();
     await bus.close();
   }
+}
+
+function hasMember(hub: Kube, { namespace, name }: NamespacedName, signal: AbortSignal): Promise<boolean> {
+  return hub.get({ ...MemberCluster, metadata: { namespace, name } }, { signal }).then(Boolean, () => true);
 }
 
 /**

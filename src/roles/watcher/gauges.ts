@@ -1,5 +1,6 @@
 import { FunctionRegistration } from '../../api/registration.js';
 import type { StreamState } from '../../bus/topology.js';
+import { recordsIn } from '../../model/batch.js';
 import { awaitsAnswers } from '../../model/record.js';
 import { kindId } from '../../platform/kube/kind-name.js';
 import type { Reading } from '../../platform/telemetry/hooks.js';
@@ -34,7 +35,8 @@ export function* watcherGauges(
   const countsByFunction = new Map(
     registrations.map(({ metadata }) => [metadata.name, { due: 0, running: 0, failing: 0, waiting: 0, oldest: now }]),
   );
-  for (const { fn, record, due, leasedUntil = 0 } of jobs) {
+  for (const job of jobs) {
+    const { fn, record, due, leasedUntil = 0 } = job;
     const counts = countsByFunction.get(fn);
     if (!counts) continue;
     if (leasedUntil > now) counts.running++;
@@ -42,8 +44,10 @@ export function* watcherGauges(
       if (leasedUntil <= now) counts.due++;
       counts.oldest = Math.min(counts.oldest, due.since);
     }
-    if (record?.failures) counts.failing++;
-    else if (record?.outcome === 'requeued' || awaitsAnswers(record)) counts.waiting++;
+    for (const { record: each } of record ? recordsIn(job, record, 0) : []) {
+      if (each.failures) counts.failing++;
+      else if (each.outcome === 'requeued' || awaitsAnswers(each)) counts.waiting++;
+    }
   }
   for (const { metadata, spec } of registrations) {
     const labels = { function: metadata.name };

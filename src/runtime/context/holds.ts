@@ -23,6 +23,7 @@ export async function hold<O extends KubeObject>(
   options?: { namespace?: string },
 ): Promise<O | undefined> {
   const { definition, hub, call } = scope;
+  if (definition.batch) throw new PermanentError('ctx.hold cannot be used with batch: use ctx.get');
   if (!definition.watches?.some((watch) => kindId(asWatch(watch).kind) === kindId(kind))) {
     throw new PermanentError(
       `${definition.name} cannot hold a ${kindId(kind)}: add the kind to "watches" in its definition`,

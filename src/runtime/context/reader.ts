@@ -26,6 +26,16 @@ const listOptions = z.strictObject({
   selector: selectorSchema.optional(),
 });
 
+/** What a run's reads are recorded in, and shared through. */
+export interface Tracking {
+  tracker: DependencyTracker;
+  lists: SharedLists;
+  /** In a batch: the shared lists that its objects have asked for, so that each is looked up once. */
+  listed?: Map<string, Promise<readonly KubeObject[]>>;
+  /** Takes no list that was read before the run began. */
+  fresh?: boolean;
+}
+
 /** A run's reads of the hub. Each read of a watched kind becomes a dependency of the run. */
 export class Reader {
   readonly #watched: Set<string>;
@@ -33,7 +43,7 @@ export class Reader {
   constructor(
     private readonly scope: RunScope,
     private readonly secrets: RunSecrets,
-    private readonly tracking?: { tracker: DependencyTracker; lists: SharedLists },
+    private readonly tracking?: Tracking,
   ) {
     const unmapped = (scope.definition.watches ?? []).map(asWatch).filter((watch) => !('map' in watch && watch.map));
     this.#watched = new Set(unmapped.map(({ kind }) => kindId(kind)));
@@ -65,7 +75,17 @@ export class Reader {
     return object;
   }
 
-  async list<O extends KubeObject>(kind: Kind<O>, options: ListOptions = {}): Promise<readonly O[]> {
+  list<O extends KubeObject>(kind: Kind<O>, options: ListOptions = {}): Promise<readonly O[]> {
+    const listed = this.tracking?.listed;
+    // Each run must learn a Secret's values for itself, to redact them.
+    if (!listed || !options.shared || options.fresh || kind?.kind === 'Secret') return this.#list(kind, options);
+    const namespace = options.namespace ?? this.scope.object.metadata.namespace;
+    const key = JSON.stringify([kind?.apiVersion, kind?.kind, options, namespace, kind && !this.#trackerFor(kind)]);
+    if (!listed.has(key)) listed.set(key, this.#list(kind, options));
+    return listed.get(key) as Promise<readonly O[]>;
+  }
+
+  async #list<O extends KubeObject>(kind: Kind<O>, options: ListOptions): Promise<readonly O[]> {
     const { hub, call, object } = this.scope;
     const {
       selector,
@@ -82,7 +102,7 @@ export class Reader {
     const shared = options.shared
       ? this.tracking?.lists.get(
           `${apiVersion} ${dependencyKey(address)}`,
-          options.fresh ? undefined : tracker?.watchedVersion(address),
+          options.fresh || this.tracking.fresh ? undefined : tracker?.watchedVersion(address),
           async () => toListing(await hub.list(kind, { namespace, selector }), ignoreStatus),
         )
       : undefined;

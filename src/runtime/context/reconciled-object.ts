@@ -1,9 +1,13 @@
+import { concurrencyLimit } from '../../platform/async/parallel.js';
 import { messageOf } from '../../platform/errors.js';
 import type { ConditionUpdate, KubeObject } from '../../platform/kube/object.js';
 import { mergeStatus, type StatusFields, writeStatus } from '../../platform/kube/status.js';
 import { clip } from '../../platform/text/text.js';
 import { deriveName } from '../../sdk/names.js';
 import type { RunScope } from '../run/scope.js';
+
+/** Each write in flight needs its own connection to the hub, and batches may have a thousand to make at once. */
+const limitWrites = concurrencyLimit(64);
 
 /** The object that a run reconciles. This collects and writes its status, and records Events on it. */
 export class ReconciledObject {
@@ -79,7 +83,7 @@ export class ReconciledObject {
     const update = this.#update();
     const count = this.#pending.length;
     this.#maybeOutdated = true;
-    const written = await writeStatus(hub, current, update, { ...call, generation });
+    const written = await limitWrites(() => writeStatus(hub, current, update, { ...call, generation }), call.signal);
     this.#maybeOutdated = false;
     this.#pending.splice(0, count);
     if (!written || written === before) return;

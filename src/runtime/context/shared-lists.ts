@@ -3,7 +3,7 @@ import { formatVersion, sameVersion, type Version, versionOfList } from '../../m
 import type { KubeObject } from '../../platform/kube/object.js';
 
 /** A list is dropped this many milliseconds after its last use, so that an idle worker holds none. */
-const KEEP_FOR = 10_000;
+export const KEEP_FOR = 10_000;
 
 interface Listing {
   items: readonly KubeObject[];

@@ -1,9 +1,11 @@
+import type { HubHistory } from '../../delivery/sender/hub-history.js';
 import type { Kube } from '../../platform/kube/kube.js';
 import type { Bus } from '../../platform/nats/bus.js';
 import type { Logger } from '../../platform/process/log.js';
 import type { Settings } from '../../platform/process/settings.js';
 import type { Driver } from '../../sdk/driver.js';
 import type { FunctionDefinition } from '../../sdk/function.js';
+import type { ObjectCache } from '../batch/object-cache.js';
 import type { SharedLists } from '../context/shared-lists.js';
 import type { Registration } from './registration.js';
 
@@ -23,5 +25,7 @@ export interface Host extends LoadedFunction {
   log: Logger;
   drivers: ReadonlyMap<string, Driver>;
   lists: SharedLists;
+  objects: ObjectCache;
+  hubHistory: HubHistory;
   registration: Registration;
 }

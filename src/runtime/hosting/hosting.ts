@@ -1,6 +1,8 @@
+import { HubHistory } from '../../delivery/sender/hub-history.js';
 import { messageOf } from '../../platform/errors.js';
 import type { RoleContext } from '../../platform/process/role.js';
 import type { Driver } from '../../sdk/driver.js';
+import { ObjectCache } from '../batch/object-cache.js';
 import { SharedLists } from '../context/shared-lists.js';
 import { redactForAllRuns } from '../run/secrets.js';
 import { withConnections } from './connections.js';
@@ -30,7 +32,12 @@ export function hostFunctions(
       functions.map((loaded) => {
         const log = role.log.child({ function: loaded.definition.name });
         const registration = new Registration(loaded, { hub, bus, log, signal });
-        return { ...loaded, settings, hub, bus, log, registration, drivers, lists: new SharedLists() };
+        const shared = {
+          lists: new SharedLists(),
+          objects: new ObjectCache(hub, loaded.definition.on),
+          hubHistory: new HubHistory(hub, loaded.definition.name),
+        };
+        return { ...loaded, settings, hub, bus, log, registration, drivers, ...shared };
       }),
     ),
   );

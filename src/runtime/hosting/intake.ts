@@ -7,6 +7,7 @@ import { abortable } from '../../platform/async/signals.js';
 import { backoff, sleep } from '../../platform/async/time.js';
 import { messageOf } from '../../platform/errors.js';
 import { allowBatching } from '../../platform/nats/batching.js';
+import { BatchAttempt } from '../batch/batch-attempt.js';
 import { Attempt } from '../run/attempt.js';
 import type { Host } from './host.js';
 import { Slots } from './slots.js';
@@ -98,7 +99,11 @@ export async function accept(host: Host, offer: Offer, handBack: AbortSignal): P
     });
     // The message can go. If this run dies, its expired lease causes another. Without a lease, the work is outdated.
     offer.take();
-    if (lease) await new Attempt(host, job, work, lease).perform(handBack);
+    if (!lease) return;
+    const { batch } = work;
+    await (
+      batch ? new BatchAttempt(host, job, { ...work, batch }, lease) : new Attempt(host, job, work, lease)
+    ).perform(handBack);
   } catch (error) {
     if (lease) host.log.error(`cannot begin a run: ${messageOf(error)}`);
     else host.log.debug(`cannot take a lease: ${messageOf(error)}`);

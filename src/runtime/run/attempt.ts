@@ -15,26 +15,20 @@ import { asWatch, type Watch } from '../../sdk/function.js';
 import type { Outcome } from '../../sdk/outcome.js';
 import { releaseHolds } from '../context/holds.js';
 import type { Host } from '../hosting/host.js';
-import { timeoutOf } from '../hosting/registration.js';
 import { recordToTrust } from '../steps/step-cache.js';
-import { withDeadline } from './deadline.js';
+import { managerOf, withDeadline, withRunDeadline } from './deadline.js';
 import { DependencyTracker } from './dependency-tracker.js';
 import { HistoryRecorder } from './history-recorder.js';
 import { readObject, reconcileOrFinalize, syncFinalizer } from './lifecycle.js';
 import { mapToTargets } from './mapping.js';
-import { outcomeOf, type RunOutcome } from './outcome.js';
+import { fitsInMessage, outcomeOf, type RunOutcome, type RunResult } from './outcome.js';
 import { reportFailure } from './report-failure.js';
 import { observeRun, startRunSpan } from './run-telemetry.js';
 import { Run } from './run.js';
 import type { RunScope } from './scope.js';
 import { RunSecrets } from './secrets.js';
 
-/** How much of the bus's largest message a run record may fill. */
-const MAX_RECORD_FRACTION = 0.7;
-
 const REPORT_TIMEOUT = 10_000;
-
-type Result = Parameters<typeof outcomeOf>[0];
 
 /** Executes one piece of work under a lease that has been taken, and replaces the lease with the run's record. */
 export class Attempt {
@@ -75,13 +69,10 @@ export class Attempt {
   /** `handBack` aborts when the process must stop. If no record can be stored, the caller must abandon the lease. */
   async perform(handBack: AbortSignal): Promise<void> {
     const started = performance.now();
-    const timeout = timeoutOf(this.host.definition);
-    const tooSlow = `the run took over ${timeout / 1000} s: make it quicker, return requeue(), or raise the function's timeout`;
+    const { wrote } = this.#history;
     let acting: Promise<unknown> | undefined;
-    const result = await this.#within(timeout, tooSlow, handBack, (call) => (acting = this.#act(call))).then(
-      (returned) => ({ returned }),
-      (thrown: unknown) => ({ thrown }),
-    );
+    const act = (call: RunScope['call']): Promise<Outcome | undefined> => (acting = this.#act({ ...call, wrote }));
+    const result = await withRunDeadline(this.host, this.lease, handBack, act);
 
     try {
       const record = this.#storableRecord(result);
@@ -101,7 +92,7 @@ export class Attempt {
 
   /** Tells the log, the object, the history and the trace how the run ended. */
   async #reportOutcome(
-    result: Result,
+    result: RunResult,
     record: RunRecord & RunOutcome,
     started: number,
     handBack: AbortSignal,
@@ -117,7 +108,9 @@ export class Attempt {
         { ...fields, retryInMs: record.wait, stack },
         `the run failed: ${record.message ?? ''}`,
       );
-      await this.#within(REPORT_TIMEOUT, 'the hub is silent', handBack, async (call) => {
+      const deadline = { millis: REPORT_TIMEOUT, timeoutMessage: 'the hub is silent', lease: this.lease, handBack };
+      await withDeadline(deadline, async (limits) => {
+        const call = { ...limits, wrote: this.#history.wrote, manager: managerOf(this.host) };
         if (this.#run) await reportFailure(this.#run, call, { reason, message: record.message ?? '', isNew });
       }).catch((error: unknown) => this.#log.debug(`cannot report the failure: ${messageOf(error)}`));
     } else {
@@ -126,19 +119,6 @@ export class Attempt {
     const waits = record.outcome === 'requeued' || record.outcome === 'skipped';
     this.#history.close(record, waits ? this.#run?.waitingStep : this.#run?.step, this.lease.signal);
     observeRun(this.job.fn, this.#span, record, this.lease.signal.aborted, performance.now() - started);
-  }
-
-  /** Gives `action` the options for its requests, which are refused after the deadline. */
-  #within<T>(
-    millis: number,
-    timeoutMessage: string,
-    handBack: AbortSignal,
-    action: (call: RunScope['call']) => Promise<T>,
-  ): Promise<T> {
-    const manager = `clusterbus-${this.host.definition.name}`;
-    return withDeadline({ millis, timeoutMessage, lease: this.lease, handBack }, (limits) =>
-      action({ ...limits, wrote: this.#history.wrote, manager }),
-    );
   }
 
   /** Reads the object, and then maps it, reconciles it, finalizes it, or lets go of its held objects if it is gone. */
@@ -175,12 +155,13 @@ export class Attempt {
     }
     if (object && object.metadata.uid !== this.#previous?.uid) this.#previous = undefined;
     // From here on a failure can be reported on the object.
-    if (object) this.#run = new Run({ ...scope, object }, this.host, this.#tracker, this.#secrets, this.#previous);
+    const inputs = { tracker: this.#tracker, secrets: this.#secrets, previous: this.#previous, work: this.work };
+    if (object) this.#run = new Run({ ...scope, object }, this.host, inputs);
     const synced = object && (await syncFinalizer(scope, object));
     if (synced !== object) {
       object = synced;
       this.#read = { object };
-      this.#run = object && new Run({ ...scope, object }, this.host, this.#tracker, this.#secrets, this.#previous);
+      this.#run = object && new Run({ ...scope, object }, this.host, inputs);
     }
     if (this.#run) return reconcileOrFinalize(this.#run, this.#tracker, this.#previous?.message);
     await releaseHolds(scope, this.#namespacedName, this.#tracker, this.#tracker.withRole('held'));
@@ -204,15 +185,14 @@ export class Attempt {
   }
 
   /** A result that cannot be recorded is a failure of the run. */
-  #storableRecord(result: Result): RunRecord & RunOutcome {
+  #storableRecord(result: RunResult): RunRecord & RunOutcome {
     let record: RunRecord & RunOutcome;
     try {
       record = this.#record(result);
     } catch (error) {
       record = this.#record({ thrown: new Error(`the run's result cannot be recorded: ${messageOf(error)}`) });
     }
-    // The next work message carries this record and the changed dependencies, so room is left for those.
-    if (Buffer.byteLength(encodeRecord(record)) <= this.host.bus.payloadLimit * MAX_RECORD_FRACTION) return record;
+    if (fitsInMessage(encodeRecord(record), this.host.bus)) return record;
     const thrown = new PermanentError(
       'the run has too many children and reads to record: list instead of getting one by one',
     );
@@ -226,7 +206,7 @@ export class Attempt {
     };
   }
 
-  #record(result: Result): RunRecord & RunOutcome {
+  #record(result: RunResult): RunRecord & RunOutcome {
     const { definition, settings, version } = this.host;
     const previous = this.#previous;
     const run = this.#run;

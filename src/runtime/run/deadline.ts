@@ -1,7 +1,10 @@
 import type { Lease } from '../../bus/lease.js';
 import { abortable, childOf } from '../../platform/async/signals.js';
 import { LONGEST_TIMER } from '../../platform/async/time.js';
-import { HandedBack } from './outcome.js';
+import type { Outcome } from '../../sdk/outcome.js';
+import type { Host } from '../hosting/host.js';
+import { timeoutOf } from '../hosting/registration.js';
+import { HandedBack, type RunResult, settle } from './outcome.js';
 import type { RunScope } from './scope.js';
 
 export interface Deadline {
@@ -11,6 +14,21 @@ export interface Deadline {
   lease: Lease;
   /** Aborts when the process must stop. */
   handBack: AbortSignal;
+}
+
+export const managerOf = ({ definition }: Host): string => `clusterbus-${definition.name}`;
+
+/** Runs `action` within the function's timeout, and gives it the options for its requests. */
+export function withRunDeadline(
+  host: Host,
+  lease: Lease,
+  handBack: AbortSignal,
+  action: (call: RunScope['call']) => Promise<Outcome | undefined>,
+): Promise<RunResult> {
+  const millis = timeoutOf(host.definition);
+  const timeoutMessage = `the run took over ${millis / 1000} s: make it quicker, return requeue(), or raise the function's timeout`;
+  const deadline = { millis, timeoutMessage, lease, handBack };
+  return settle(withDeadline(deadline, (limits) => action({ ...limits, manager: managerOf(host) })));
 }
 
 /**

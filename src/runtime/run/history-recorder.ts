@@ -31,7 +31,11 @@ export class HistoryRecorder {
   };
 
   /** Publishes the entry in the run history. `lease` is aborted if the lease was lost. */
-  close(record: RunRecord, step: string | undefined, lease: AbortSignal): void {
+  close(
+    record: Pick<RunRecord, 'version' | 'trigger' | 'outcome' | 'message' | 'failures' | 'wait' | 'targets'>,
+    step: string | undefined,
+    lease: AbortSignal,
+  ): void {
     const { bus, definition } = this.host;
     const { fn, routeKey, nameTokens } = this.job;
     const { version, trigger, outcome, message, failures, wait, targets } = record;

@@ -1,6 +1,7 @@
 import type { RunRecord } from '../../model/record.js';
 import { backoff } from '../../platform/async/time.js';
 import { messageOf, PermanentError } from '../../platform/errors.js';
+import type { Bus } from '../../platform/nats/bus.js';
 import type { Settings } from '../../platform/process/settings.js';
 import type { Redactor } from '../../platform/text/redact.js';
 import { clip } from '../../platform/text/text.js';
@@ -10,6 +11,19 @@ import type { Outcome } from '../../sdk/outcome.js';
 export class HandedBack extends Error {
   override name = 'HandedBack';
 }
+
+/** What a run returned or threw. */
+export type RunResult = { returned: Outcome | undefined } | { thrown: unknown };
+
+export const settle = (run: Promise<Outcome | undefined>): Promise<RunResult> =>
+  run.then(
+    (returned) => ({ returned }),
+    (thrown: unknown) => ({ thrown }),
+  );
+
+/** The next work message carries the record and the changed dependencies, so a record leaves room for those. */
+export const fitsInMessage = (record: string, { payloadLimit }: Bus): boolean =>
+  Buffer.byteLength(record) <= payloadLimit * 0.7;
 
 /** How a run ended. `reason` is set for a failure, and goes in its condition or Event but not in the record. */
 export type RunOutcome = Pick<RunRecord, 'outcome' | 'message' | 'failures' | 'wait'> & { reason?: string };
@@ -21,7 +35,7 @@ const HUB_BACKOFF = 10_000;
 
 /** The one place that turns what a run returned or threw into its outcome and the time of the next. */
 export function outcomeOf(
-  result: { returned: Outcome | undefined } | { thrown: unknown },
+  result: RunResult,
   facts: { failures: number; hubWasRead: boolean; timers: (number | undefined)[]; limits: Settings['backoff'] },
   redactor: Redactor,
 ): RunOutcome {

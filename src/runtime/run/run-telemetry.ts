@@ -2,24 +2,33 @@ import type { JobName, RunRecord } from '../../model/record.js';
 import { fromNameTokens } from '../../model/subjects.js';
 import type { Work } from '../../model/work.js';
 import { type Span, telemetry } from '../../platform/telemetry/hooks.js';
+import { formatName } from '../../platform/text/phrases.js';
 
 /** Starts the span of a run. Returns `undefined` while traces are off. */
-export function startRunSpan({ fn, nameTokens }: JobName, { trace, trigger }: Work): Span | undefined {
+export function startRunSpan(
+  { fn, nameTokens }: JobName,
+  { trace, trigger }: Pick<Work, 'trace' | 'trigger'>,
+): Span | undefined {
   if (!telemetry.tracer) return undefined;
-  const { namespace, name } = fromNameTokens(nameTokens);
   return telemetry.tracer.start(`run ${fn}`, {
     kind: 'consumer',
     parent: trace,
     attributes: {
       'clusterbus.function': fn,
-      'clusterbus.object': namespace ? `${namespace}/${name}` : name,
+      'clusterbus.object': formatName(fromNameTokens(nameTokens)),
       'clusterbus.trigger': trigger,
     },
   });
 }
 
 /** Counts a run and ends its span. `aborted` means that it lost its lease, so that its record was not stored. */
-export function observeRun(fn: string, span: Span | undefined, record: RunRecord, aborted: boolean, ms: number): void {
+export function observeRun(
+  fn: string,
+  span: Span | undefined,
+  record: Pick<RunRecord, 'outcome' | 'message'>,
+  aborted: boolean,
+  ms: number,
+): void {
   const outcome = aborted ? 'aborted' : record.outcome;
   telemetry.meter?.count('runs_total', { function: fn, outcome });
   telemetry.meter?.observe('run_duration_seconds', { function: fn }, ms / 1000);

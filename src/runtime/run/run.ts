@@ -1,5 +1,6 @@
 import { Outbox } from '../../delivery/sender/outbox.js';
 import type { RunRecord } from '../../model/record.js';
+import type { Work } from '../../model/work.js';
 import { toMillis } from '../../platform/async/time.js';
 import { parseTenantKubeconfig } from '../../platform/auth/tenant-kubeconfig.js';
 import { PermanentError } from '../../platform/errors.js';
@@ -11,18 +12,24 @@ import type { Outcome } from '../../sdk/outcome.js';
 import { Children } from '../context/children.js';
 import { hold } from '../context/holds.js';
 import { PendingCalls } from '../context/pending-calls.js';
-import { Reader } from '../context/reader.js';
+import { Reader, type Tracking } from '../context/reader.js';
 import { ReconciledObject } from '../context/reconciled-object.js';
 import { Writer } from '../context/writer.js';
 import type { Host } from '../hosting/host.js';
 import { findDriver } from '../loading/drivers.js';
 import { StepCache } from '../steps/step-cache.js';
-import type { DependencyTracker } from './dependency-tracker.js';
 import type { RunScope } from './scope.js';
 import type { RunSecrets } from './secrets.js';
 
 const MAX_MEMORY = 16 * 1024;
 const MAX_TENANT_MEBIBYTES = 16;
+
+/** What a run starts from. */
+export interface RunInputs extends Omit<Tracking, 'lists'> {
+  secrets: RunSecrets;
+  previous?: Pick<RunRecord, 'deliveries' | 'steps' | 'memory'>;
+  work: Pick<Work, 'changes' | 'batch'>;
+}
 
 /** One run on an object that exists. It builds the `ctx` that the function gets, and holds the state behind it. */
 export class Run {
@@ -40,17 +47,19 @@ export class Run {
   /** The milliseconds that `ctx.runAgainIn` asked for. */
   againIn?: number;
 
+  readonly #secrets: RunSecrets;
+
   constructor(
     readonly scope: RunScope,
     host: Host,
-    tracker: DependencyTracker,
-    private readonly secrets: RunSecrets,
-    previous: RunRecord | undefined,
+    { tracker, secrets, previous, work, listed, fresh }: RunInputs,
   ) {
-    const reader = new Reader(scope, secrets, { tracker, lists: host.lists });
+    this.#secrets = secrets;
+    const reader = new Reader(scope, secrets, { tracker, lists: host.lists, listed, fresh });
     const reconciled = new ReconciledObject(scope);
     const children = new Children(scope, reader, tracker, host.registration.uid);
-    const outbox = new Outbox(scope, previous?.deliveries);
+    const sendScope = { ...scope, hubHistory: host.hubHistory, fleetSize: work.batch?.total };
+    const outbox = new Outbox(sendScope, previous?.deliveries, work.changes);
     const writer = new Writer(scope, reader, tracker, reconciled);
     const steps = new StepCache(tracker, previous?.steps, [host.registration.uid, host.version]);
     this.reconciled = reconciled;
@@ -128,7 +137,7 @@ export class Run {
     const { call, settings } = this.scope;
     call.checkLease();
     const endpoint = parseTenantKubeconfig(kubeconfig);
-    this.secrets.add([kubeconfig, ...(endpoint.secrets ?? [])]);
+    this.#secrets.add([kubeconfig, ...(endpoint.secrets ?? [])]);
     const transport = new Transport(endpoint, settings.silence, MAX_TENANT_MEBIBYTES);
     call.signal.addEventListener('abort', () => transport.close());
     return {

@@ -8,16 +8,21 @@ import type { DependencyTracker, Usage } from '../run/dependency-tracker.js';
 const tokenOf = (usage: Usage, key: string): string => `${usage} ${digest(key, 12)}`;
 
 /**
- * The last run's record, without the steps' checksums if no step may be skipped. That is so for `clusterbus retry`,
- * and after a run that lost its lease, which may have run the steps with other inputs.
+ * The last run's record, without what cannot be relied on. For `clusterbus retry` no step may be skipped. A run that
+ * lost its lease may have run the steps with other inputs, and may have sent tasks that no delivery state shows.
  */
 export function recordToTrust(work: Work): RunRecord | undefined {
   const { record } = work;
   const cause = causeOf(work);
-  if (!record?.steps || (cause !== 'lease-lost' && cause !== 'retry-requested')) return record;
-  const steps = Object.entries(record.steps).map(([name, { touched }]) => [name, { touched }] as const);
-  return { ...record, steps: Object.fromEntries(steps) };
+  if (!record || (cause !== 'lease-lost' && cause !== 'retry-requested')) return record;
+  const steps = record.steps && mapValues(record.steps, ({ touched }) => ({ touched }));
+  if (cause === 'retry-requested') return { ...record, steps };
+  const objects = record.objects && mapValues(record.objects, (each) => ({ ...each, deliveries: undefined }));
+  return { ...record, steps, objects, deliveries: undefined };
 }
+
+const mapValues = <T, U>(all: Record<string, T>, map: (value: T) => U): Record<string, U> =>
+  Object.fromEntries(Object.entries(all).map(([key, value]) => [key, map(value)]));
 
 /**
  * Knows what each step of a pipeline applied, held and read, and whether the step may be skipped. It is stored in the

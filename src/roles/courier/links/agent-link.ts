@@ -77,14 +77,20 @@ export class AgentLink {
 
   /** `undefined` sends no reply, and the agent asks again later. */
   async #answer(call: AgentCall): Promise<Reply | undefined> {
-    const { settings, checkLease, kinds } = this.context;
-    const reply = (answer: Reply['answer']): Reply => ({ answer, uid: this.member.uid, lease: settings.lease });
+    const { settings, checkLease, kinds, owner } = this.context;
+    const reply = (answer: Reply['answer']): Reply => ({
+      answer,
+      uid: this.member.uid,
+      lease: settings.lease,
+      hub: owner.uid,
+    });
     checkLease();
     if (call.type === 'beat') return reply(this.#onHeartbeat(call));
     if (call.type === 'kind' && kinds.knows(call.kind)) return reply('yes');
     if (performance.now() < this.#nextCostlyCallAt) return undefined;
     this.#nextCostlyCallAt = performance.now() + COSTLY_CALL_INTERVAL;
     if (call.type === 'kind') return reply((await kinds.allows(call.kind)) ? 'yes' : 'no');
+    if (call.type === 'owner') return reply((await owner.has(call)) ? 'yes' : 'no');
     await this.predecessorCleared;
     this.#lifetime.signal.throwIfAborted();
     if (!this.#consumer) return undefined;

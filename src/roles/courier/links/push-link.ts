@@ -155,7 +155,7 @@ export class PushLink {
   }
 
   async #serve(kube: Kube, signal: AbortSignal): Promise<void> {
-    const { bus, settings, checkLease } = this.context;
+    const { bus, settings, checkLease, owner: hub } = this.context;
     const { allows } = this.context.kinds;
     const { member } = this;
     const consumer = new MemberConsumer(this.context, member, signal, () => this.#reconcile());
@@ -165,7 +165,7 @@ export class PushLink {
     await rateLimit();
     const log = redactedLog(this.#log, {}, kube.redactor);
     try {
-      await serveTasks({ member, kube, allows, bus, settings, checkLease, openQueue, log }, signal);
+      await serveTasks({ member, kube, hub, allows, bus, settings, checkLease, openQueue, log }, signal);
     } catch (error) {
       if (!signal.aborted) log.error(messageOf(error));
     }

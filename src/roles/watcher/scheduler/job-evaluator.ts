@@ -1,10 +1,11 @@
 import { laneName, type LaneState } from '../../../bus/work-queue.js';
 import { decide, type Decision, LAG } from '../../../model/decide.js';
 import { isPlaceholderOwner } from '../../../model/owner-labels.js';
-import { OWN_KIND } from '../../../model/record.js';
+import { isFeed, OWN_KIND } from '../../../model/record.js';
 import { fromNameTokens } from '../../../model/subjects.js';
 import type { Work } from '../../../model/work.js';
 import { telemetry } from '../../../platform/telemetry/hooks.js';
+import type { Batches } from './batches.js';
 import type { EvaluationQueue } from './evaluation-queue.js';
 import type { JobTable } from './job-table.js';
 import type { Job } from './job.js';
@@ -38,23 +39,22 @@ export class JobEvaluator {
   ) {}
 
   /** `route` is unset if the job's function is not registered, or does not run on that kind. */
-  evaluate(job: Job, route: Route | undefined): void {
+  evaluate(job: Job, route: Route | undefined, batches?: Batches): void {
+    const watch = route && this.view.watchOf(route.kind);
+    if (!route || !watch) return this.retire(job);
     if (job.recordState !== 'current' || !this.jobs.has(job)) return;
     clearTimeout(job.timer);
+    job.gatherUntil = undefined;
     const now = performance.now();
-    const watch = route && this.view.watchOf(route.kind);
-    if (!route || !watch) {
-      // The record must stay while it is a run's lease.
-      if ((job.leasedUntil ?? 0) > now) this.queue.addAt(job, job.leasedUntil);
-      else this.#forget(job);
-      return;
-    }
     if (route.spec.paused) return dequeued(job);
-    const summary = watch.objects.get(job.nameTokens);
-    // Only a live watch can show that an object is gone.
-    if (!summary && !watch.live) return;
+    const summary = batches ? undefined : watch.objects.get(job.nameTokens);
+    // Only a finished list can show that an object is gone.
+    if (batches ? !watch.everListed : !summary && !watch.live) return;
+    if (job.record?.overflowed && batches?.split()) return;
+    const blockedUntil = batches?.blockedUntil(now);
+    if (blockedUntil !== undefined) return this.queue.addAt(job, blockedUntil);
 
-    const object = observe(route, summary, watch.watchedVersion);
+    const object = batches?.observe(job, watch.watchedVersion) ?? observe(route, summary, watch.watchedVersion);
     const { record, recordedAt, leasedUntil, runRequest } = job;
     const decision = decide({
       record,
@@ -71,17 +71,30 @@ export class JobEvaluator {
 
     switch (decision.action) {
       case 'forget':
-        return this.#forget(job);
+        return this.#forget(job, job.runRequest);
       case 'wait':
         if (leasedUntil === undefined) differenceResolved(job);
         return this.queue.addAt(job, decision.until);
       case 'run':
+        if (batches && decision.cause === 'dependency-changed' && decision.changes.every(isFeed)) {
+          job.gatherUntil = recordedAt + batches.gatherTime;
+          if (now < job.gatherUntil) return this.queue.addAt(job, job.gatherUntil);
+        }
         return this.#publish(job, decision, () => {
           const trace =
             telemetry.tracer && traceParentOf(job, decision, { summary, seen: object.fingerprint }, this.view);
-          return workFor(route, job, object, decision, { apiVersion: watch.apiVersion, trace });
+          const { apiVersion } = watch;
+          return workFor(route, job, object, decision, { apiVersion, trace, batch: batches?.workOf(job) });
         });
     }
+  }
+
+  /** Forgets a job that is to have no more runs. Its record must stay while it is a run's lease. */
+  retire(job: Job, { keepRequest = false } = {}): void {
+    if (job.recordState !== 'current' || !this.jobs.has(job)) return;
+    clearTimeout(job.timer);
+    if ((job.leasedUntil ?? 0) > performance.now()) this.queue.addAt(job, job.leasedUntil);
+    else if (!keepRequest || job.revision > 0) this.#forget(job, keepRequest ? undefined : job.runRequest);
   }
 
   /**
@@ -145,8 +158,8 @@ export class JobEvaluator {
   }
 
   /** Removes the job's messages from the bus, by sequence so that a lease taken meanwhile stays, and then the job. */
-  #forget(job: Job): void {
-    const { revision, runRequest } = job;
+  #forget(job: Job, runRequest: Job['runRequest']): void {
+    const { revision } = job;
     if (revision === 0 && !runRequest) return this.jobs.remove(job);
     this.#withRecordState(job, 'removing', async () => {
       this.context.check();

@@ -18,6 +18,8 @@ export interface Job extends JobName {
   work: WorkState;
   /** Evaluates the job again when a retry is due or a lease expires. */
   timer?: NodeJS.Timeout;
+  /** For a batch: until then, further answers and reports need no evaluation, because a run will follow anyway. */
+  gatherUntil?: number;
   /** For metrics: since when a run has been due. `after` is the `began` of the run before it. */
   due?: { after: number; since: number };
   /** For metrics: when the oldest change that has not converged was seen. */

@@ -1,3 +1,4 @@
+import { BATCH } from '../../../model/batch.js';
 import type { Decision } from '../../../model/decide.js';
 import { awaitsAnswers, OWN_KIND } from '../../../model/record.js';
 import type { Meter } from '../../../platform/telemetry/hooks.js';
@@ -9,7 +10,7 @@ export function trackProgress(meter: Meter, job: Job, decision: Decision, now: n
   const after = job.record?.began ?? 0;
   if (decision.action === 'run') {
     if (job.due?.after !== after) job.due = { after, since: now };
-    if (decision.lane === 'fresh' && job.routeKey === OWN_KIND) job.changedAt ??= now;
+    if (decision.lane === 'fresh' && [OWN_KIND, BATCH].includes(job.routeKey)) job.changedAt ??= now;
     return;
   }
   if (decision.action === 'wait' && job.leasedUntil !== undefined && job.leasedUntil > now) return;

@@ -77,7 +77,7 @@ export function workFor(
   { revision, record }: { revision: number; record?: RunRecord },
   object: Situation['object'],
   { cause, trigger, changes }: Decision & { action: 'run' },
-  { apiVersion, trace }: Pick<Work, 'apiVersion' | 'trace'>,
+  { apiVersion, trace, batch }: Pick<Work, 'apiVersion' | 'trace' | 'batch'>,
 ): Work {
   return {
     v: 1,
@@ -91,5 +91,6 @@ export function workFor(
     revision,
     record,
     changes: changes.slice(0, MAX_CHANGES),
+    batch,
   };
 }

@@ -9,6 +9,7 @@ import { sleep } from '../../../platform/async/time.js';
 import type { Stored } from '../../../platform/nats/bus.js';
 import { demands } from '../watches/demand.js';
 import type { ViewListener } from '../watches/hub-view.js';
+import { Batches } from './batches.js';
 import { EvaluationQueue } from './evaluation-queue.js';
 import { JobEvaluator } from './job-evaluator.js';
 import { JobTable, topicsOf } from './job-table.js';
@@ -47,6 +48,8 @@ export class Scheduler implements ViewListener {
   #phase: Phase = 'loading-records';
   #registrations: FunctionRegistration[] = [];
   #routes = new RouteTable([]);
+  /** By the name of each function with `batch: true`. */
+  readonly #batches = new Map<string, Batches>();
   /** The kinds that runs had read when the watches were last updated, joined into one string. */
   #kindsRead = '';
   /** What has changed since the last pass. The next pass finds the jobs, so that a burst costs one lookup. */
@@ -62,7 +65,7 @@ export class Scheduler implements ViewListener {
     this.#jobs = new JobTable(context.settings.lease);
     this.#queue = new EvaluationQueue(context, {
       beforePass: () => this.#beforePass(),
-      evaluate: (job) => this.#evaluator.evaluate(job, this.#routes.get(job.fn, job.routeKey)),
+      evaluate: (job) => this.#evaluate(job),
     });
     this.#evaluator = new JobEvaluator(context, bus, view, this.#jobs, this.#queue);
     this.#warmStart = childOf(context.signal);
@@ -105,10 +108,13 @@ export class Scheduler implements ViewListener {
   }
 
   changed(kind: string, nameTokens: string, ownerKeys: string[]): void {
-    for (const { fn, routeKey, kind: routeKind } of this.#routes.ofKind(kind)) {
+    for (const { fn, routeKey, kind: routeKind, spec } of this.#routes.ofKind(kind)) {
       // A watch that is not live is listing, and most of what a list shows has not changed.
       const jobs = this.view.watchOf(routeKind)?.live ? this.#queue.urgent : this.#queue.background;
-      jobs.add(this.#jobs.getOrAdd({ fn, routeKey, nameTokens }));
+      const job = spec.batch
+        ? this.#batches.get(fn)?.changed(nameTokens)
+        : this.#jobs.getOrAdd({ fn, routeKey, nameTokens });
+      if (job) jobs.add(job);
     }
     for (const ownerKey of ownerKeys) this.#changedOwnerKeys.add(ownerKey);
     for (const topic of topicsOf(kind, nameTokens)) this.#changedTopics.add(topic);
@@ -117,9 +123,13 @@ export class Scheduler implements ViewListener {
 
   /** Evaluates every job again. */
   resync(): void {
-    for (const { fn, routeKey, kind } of this.#routes.all) {
-      for (const nameTokens of this.view.watchOf(kind)?.objects.keys() ?? [])
-        this.#jobs.getOrAdd({ fn, routeKey, nameTokens });
+    this.#batches.clear();
+    for (const route of this.#routes.all) {
+      const { fn, routeKey, kind, spec } = route;
+      const objects = this.view.watchOf(kind)?.objects;
+      if (!objects) continue;
+      if (spec.batch) this.#batches.set(fn, new Batches(route, objects, this.#jobs, () => this.#replaceBatches(fn)));
+      else for (const nameTokens of objects.keys()) this.#jobs.getOrAdd({ fn, routeKey, nameTokens });
     }
     for (const job of this.jobs) this.#queue.background.add(job);
     for (const ownerKey of this.view.ownerKeys()) {
@@ -133,6 +143,28 @@ export class Scheduler implements ViewListener {
   /** See `JobEvaluator.beginAudit`. */
   beginAudit(): (lanes: Map<string, LaneState>) => void {
     return this.#evaluator.beginAudit();
+  }
+
+  #evaluate(job: Job): void {
+    const batches = this.#batches.get(job.fn);
+    if (!batches) return this.#evaluator.evaluate(job, this.#routes.get(job.fn, job.routeKey));
+    if (batches.includes(job)) return this.#evaluator.evaluate(job, batches.route, batches);
+    // A run request names one object, and its batch serves it. Until then the request stays on the bus.
+    const batch = job.runRequest && batches.jobOf(job.nameTokens);
+    const request = batch && (job.runRequest?.seq ?? 0) > (batch.record?.served ?? 0) ? job.runRequest : undefined;
+    if (batch && request && request.seq > (batch.runRequest?.seq ?? 0)) {
+      batch.runRequest = request;
+      this.#queue.urgent.add(batch);
+      this.#queue.schedulePass();
+    }
+    this.#evaluator.retire(job, { keepRequest: request !== undefined });
+  }
+
+  /** Drops the work that was queued for a function's earlier batches, and evaluates the old jobs and the new. */
+  #replaceBatches(fn: string): void {
+    if (this.#phase === 'running') this.#queue.track(this.bus.dropWork(fn));
+    for (const job of this.jobs) if (job.fn === fn) this.#queue.background.add(job);
+    this.#queue.schedulePass();
   }
 
   #endWarmStartIfListed(): void {
@@ -174,7 +206,11 @@ export class Scheduler implements ViewListener {
   #beforePass(): void {
     if ([...this.#jobs.byKindRead.keys()].join() !== this.#kindsRead) this.#updateWatches();
     const { urgent } = this.#queue;
-    for (const topic of this.#changedTopics) for (const job of this.#jobs.byTopic.get(topic)) urgent.add(job);
+    const now = performance.now();
+    for (const topic of this.#changedTopics) {
+      for (const job of this.#jobs.byTopic.get(topic))
+        if (!topic.startsWith('@') || (job.gatherUntil ?? 0) <= now) urgent.add(job);
+    }
     this.#changedTopics.clear();
     for (const ownerKey of this.#changedOwnerKeys) for (const job of this.#ownersOf(ownerKey)) urgent.add(job);
     this.#changedOwnerKeys.clear();

@@ -1,6 +1,6 @@
 import type { Decision } from '../../../model/decide.js';
 import { hasIntent } from '../../../model/fingerprint.js';
-import { ANSWERS, type Dependency, INVENTORY } from '../../../model/record.js';
+import { isFeed } from '../../../model/record.js';
 import type { Summary } from '../../../model/summary.js';
 import type { Job } from './job.js';
 import type { SchedulerView } from './ports.js';
@@ -23,8 +23,7 @@ export function traceParentOf(
     return record && hasIntent(record.seen, intent) ? trace?.latest : trace?.intent;
   }
   // What a member says is not trusted to name a trace. The run that sent the tasks left its own in the record.
-  const ofMember = ({ kind }: Dependency): boolean => kind === ANSWERS || kind === INVENTORY;
-  const change = changes.find((each) => !ofMember(each));
+  const change = changes.find((each) => !isFeed(each));
   if (change) return view.traceOf(change);
   if (changes.length > 0) return record.trace;
   return runRequest && runRequest.seq > record.began ? runRequest.trace : undefined;

@@ -30,9 +30,9 @@ export function warmStart(leader: LeaderContext, routes: () => Iterable<Route>):
   }
 }
 
-/** A Secret is never watched whole, and the version behind a `*` is the scheduler's to choose. */
+/** A Secret is never watched whole. A batch, and the version behind a `*`, are the scheduler's to choose. */
 const isEligible = ({ routeKey, kind, spec }: Route): boolean =>
-  routeKey === OWN_KIND && !spec.paused && kindId(kind) !== 'Secret' && !kind.apiVersion.endsWith('*');
+  routeKey === OWN_KIND && !spec.paused && !spec.batch && kindId(kind) !== 'Secret' && !kind.apiVersion.endsWith('*');
 
 /** Watches a kind from the resource version of its last event. */
 async function resume(leader: LeaderContext, kind: KindName, routes: () => Route[]): Promise<void> {

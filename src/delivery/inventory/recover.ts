@@ -1,0 +1,39 @@
+import { hasCode } from '../../platform/kube/api-error.js';
+import type { KubeObject } from '../../platform/kube/object.js';
+import { originOf } from '../executor/objects.js';
+import { groupOf, sentOf } from '../executor/sent-annotation.js';
+import { stepOf, lastToken } from '../wire/history.js';
+import type { InventoryEntry } from '../wire/inventory-report.js';
+import type { Inventory } from './inventory.js';
+
+/**
+ * Adds entries for the objects that an executor made and had not written behind when it stopped. Such an object names
+ * its group, and a stored entry of that group has the rest. Any other object is left out, and so is never pruned.
+ */
+export function recover(inventory: Inventory, objects: readonly KubeObject[]): InventoryEntry[] {
+  if (objects.length === 0) return [];
+  const patterns = new Map(inventory.entries.map((entry) => [`${entry.fn} ${groupOf(entry)}`, entry]));
+  const functions = new Set([...patterns.values()].map(({ fn }) => fn));
+  const recovered: InventoryEntry[] = [];
+  for (const object of objects.filter((each) => inventory.of(each).length === 0 && !each.metadata.deletionTimestamp)) {
+    for (const fn of functions) {
+      const sent = sentOf(object, fn);
+      const pattern = sent && patterns.get(`${fn} ${sent.group}`);
+      if (!pattern) continue;
+      const { apiVersion, kind, metadata } = object;
+      const { namespace, name, uid } = metadata;
+      const { sender, note, inherited } = pattern;
+      try {
+        const origin = originOf(object);
+        recovered.push(inventory.add({ sender, fn, apiVersion, kind, namespace, name, uid, origin, note, inherited }));
+      } catch (error) {
+        if (!hasCode(error, 400, 413)) throw error;
+      }
+      // The history was written behind too. A hub that lacks this step must not delete the object.
+      const lineage = inventory.lineages.get(fn);
+      if (stepOf(sent.token) > stepOf(lastToken(lineage?.seen ?? '')))
+        inventory.setLineage(fn, { ...lineage, seen: sent.token });
+    }
+  }
+  return recovered;
+}
