@@ -67,52 +67,61 @@ const stepSchema = z.object({
 
 export type StepRecord = z.output<typeof stepSchema>;
 
-/** What a record says about one object. */
-const objectSchema = z.object({
+const singleSchema = z.object({
+  v: z.literal(1),
+  /** The version of the function's code. */
+  version: z.string(),
   uid: z.string(),
   /** The object's `Fingerprint`. */
   seen: z.string(),
   resourceVersion: z.string(),
+  /** The stream sequence at which the run took its lease. The run has served every earlier run request. */
+  began: z.number(),
+  /** Why the run happened, as a sentence for people. */
+  trigger: z.string(),
   outcome: z.enum(['done', 'requeued', 'skipped', 'failed', 'refused', 'interrupted']),
   message: z.string().optional(),
   /** How many runs in a row have failed. */
   failures: z.number(),
-  /** What `ctx.remember` stored. */
-  memory: z.unknown().optional(),
-  /** The delivery state of each member that `ctx.send` was called for. */
-  deliveries: z.unknown().optional(),
-});
-
-/** `due` is the time of the object's next run, in milliseconds since 1970. */
-const batchedObjectSchema = objectSchema.extend({ due: z.number().optional() });
-
-/** One object's part in the record of its batch. */
-export type ObjectRecord = z.output<typeof batchedObjectSchema>;
-
-export const recordSchema = z.object({
-  v: z.literal(1),
-  /** The version of the function's code. */
-  version: z.string(),
-  ...objectSchema.shape,
-  /** The stream sequence at which the run took its lease. The run has served every earlier run request. */
-  began: z.number(),
-  /** For a batch, in place of `began`: the sequence of the last run request that all its objects have run for. */
-  served: z.number().optional(),
-  /** Why the run happened, as a sentence for people. */
-  trigger: z.string(),
   /** Milliseconds from this record to the next run. */
   wait: z.number().optional(),
   dependencies: z.array(dependencySchema),
   /** Set if the dependencies did not fit in a message, and were left out. */
   overflowed: z.boolean().optional(),
+  /** What `ctx.remember` stored. */
+  memory: z.unknown().optional(),
   /** The step cache, by step name. */
   steps: z.record(z.string(), stepSchema).optional(),
-  /** For a batch: its objects, by name tokens. `recordsIn` gives a whole record for each. */
-  objects: z.record(z.string(), batchedObjectSchema).optional(),
+  /** The delivery state of each member that `ctx.send` was called for. */
+  deliveries: z.unknown().optional(),
   /** The run's `traceparent`, while its tasks are unanswered. */
   trace: z.string().optional(),
   /** For an object of a watch with a `map`: the `toNameTokens` of the objects that it was mapped to. */
   targets: z.array(z.string()).optional(),
+});
+
+/** `due` is the time of the object's next run, in milliseconds since 1970. */
+const batchedSchema = singleSchema
+  .pick({
+    uid: true,
+    seen: true,
+    resourceVersion: true,
+    outcome: true,
+    message: true,
+    failures: true,
+    memory: true,
+    deliveries: true,
+  })
+  .extend({ due: z.number().optional() });
+
+/** One object's part in the record of its batch. */
+export type ObjectRecord = z.output<typeof batchedSchema>;
+
+export const recordSchema = singleSchema.extend({
+  /** For a batch: its objects, by name tokens. `recordsIn` gives a whole record for each. */
+  objects: z.record(z.string(), batchedSchema).optional(),
+  /** For a batch, in place of `began`: the sequence of the last run request that all its objects have run for. */
+  served: z.number().optional(),
 });
 
 /** What the last finished run of one function on one object saw, and how it ended. */

@@ -62,7 +62,7 @@ describe('with 3 clusters', () => {
     await until(async () => {
       expect(await rows()).toEqual(['default/wrong', 'default/awaited', 'default/edge']);
       expect(await texts('#clusters .state')).toEqual(['failing', 'pending', 'ready']);
-      expect((await texts('#clusters .message'))[2]).toBe('1 namespace in sync.');
+      expect((await texts('#clusters .message'))[2]).toBe('The member has all that is meant for it.');
     });
     await screenshot('three');
     await page.keyboard.press('/');

@@ -16,6 +16,10 @@ export class SchedulerRig {
   watched = [];
   /** The state stream's messages, by subject. */
   state = new Map();
+  /** The last work of each job, by its name tokens. */
+  work = new Map();
+  /** Further fields of the function's registration. */
+  spec = {};
   /** The functions whose work was dropped. */
   dropped = [];
   /** Replace these to delay or fail the reading of the records, and the confirmation of a publish. */
@@ -46,7 +50,9 @@ export class SchedulerRig {
     removeState: async (seq) => {
       for (const message of this.state.values()) if (message.seq === seq) this.state.delete(message.subject);
     },
-    publishWork: async ({ nameTokens }, lane, { cause }) => {
+    publishWork: async ({ nameTokens }, lane, work) => {
+      const { cause } = work;
+      this.work.set(nameTokens, work);
       this.#published.push(`${nameTokens.split('.')[1]} ${lane} ${cause}`);
       await this.confirm();
       return ++this.#seq;
@@ -70,7 +76,7 @@ export class SchedulerRig {
 
   register({ paused = false } = {}) {
     const on = { apiVersion: 'v1', kind: 'Widget' };
-    const spec = { on, version: '1', paused, owns: [], watches: [], conditionChanges: [] };
+    const spec = { on, version: '1', paused, owns: [], watches: [], conditionChanges: [], ...this.spec };
     this.scheduler.register([{ metadata: { name: 'fn' }, spec }]);
     return pass();
   }
@@ -111,6 +117,19 @@ export class SchedulerRig {
     const run = { v: 1, version: '1', began: ++this.#seq, trigger: '', outcome: 'done', failures: 0, dependencies: [] };
     const record = { ...run, uid, resourceVersion, seen: intent, ...fields };
     this.#store(this.recordSubject(name), JSON.stringify(record), headers);
+  }
+
+  /** Stores the record of a run that did the last work of a batch, such as `2.1`. */
+  finishBatch(batch, fields) {
+    const {
+      fingerprint: seen,
+      batch: { request: served },
+    } = this.work.get(batch);
+    const run = { v: 1, version: '1', began: ++this.#seq, trigger: '', outcome: 'done', failures: 0, dependencies: [] };
+    const record = { ...run, uid: '', resourceVersion: '0', seen, served, ...fields };
+    const headers = { 'Clusterbus-Holder': 'worker', 'Clusterbus-Lease': '0' };
+    this.#store(`${RECORDS}.fn.batch.${batch}`, JSON.stringify(record), headers);
+    return pass();
   }
 
   storeLease(name) {

@@ -54,7 +54,7 @@ test("resources arrive without what the hub's servers set, and not in a namespac
   const heard = await overhear(stack);
   await fleet.propagate('shop', 'shop', { resources });
 
-  await fleet.is('Synced', { status: 'True', message: expect.stringMatching(/^6 objects in sync. 2 objects left/) });
+  await fleet.is('Synced', { status: 'True', message: expect.stringMatching(/for it\. 2 objects left/) });
   await fleet.holds('theirs', []);
   const sent = heard.tasks.flatMap(({ objects }) => objects);
   const { spec, status } = sent.find(({ kind }) => kind === 'Service');

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { admitItem, admitTask } from '../../../dist/src/delivery/executor/admit.js';
-import { deliveryStateSchema, emptyDeliveryState } from '../../../dist/src/delivery/sender/delivery-state.js';
+import { deliveryStateSchema, rebuiltState, storedState } from '../../../dist/src/delivery/sender/delivery-state.js';
 import { chunked } from '../../../dist/src/delivery/sender/object-set.js';
 import {
   decodeResult,
@@ -92,7 +92,7 @@ test('G13: chunks keep the order, and only a single item passes the limits', () 
 
 test('a delivery state is the same after it was stored and read', () => {
   holds(fc.uniqueArray(fc.nat(30)), (positions) => {
-    const state = { ...emptyDeliveryState('uid', 'set'), skipped: new Set(positions) };
-    expect(deliveryStateSchema.parse(JSON.parse(JSON.stringify(deliveryStateSchema.encode(state))))).toEqual(state);
+    const state = { ...rebuiltState('uid', 'set'), skipped: new Set(positions) };
+    expect(deliveryStateSchema.parse(JSON.parse(JSON.stringify(storedState(state))))).toEqual(state);
   });
 });

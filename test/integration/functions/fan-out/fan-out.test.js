@@ -5,6 +5,8 @@ import { until } from '../../../support/until.js';
 const NAMESPACES = '/api/v1/namespaces';
 const PROPAGATIONS = '/apis/clusterbus.io/v1alpha1/propagations';
 
+const IN_SYNC = 'The member has all that is meant for it.';
+
 const stack = useStack({ env: { CLUSTERBUS_LEASE: '4s' } });
 let member, heard;
 
@@ -54,7 +56,7 @@ test("a new member gets the hub's namespaces, but not its own, the reserved ones
   await declareMember(stack, 'edge', member.kubeconfig, { site: 'edge' });
   await syncedIs('edge', {
     status: 'True',
-    message: expect.stringMatching(/^1 namespace in sync. 1 namespace left alone/),
+    message: expect.stringContaining(`${IN_SYNC} 1 namespace left alone`),
   });
   const arrived = await held('team-a');
   expect(arrived.labels).toEqual({
@@ -62,7 +64,7 @@ test("a new member gets the hub's namespaces, but not its own, the reserved ones
     'kubernetes.io/metadata.name': 'team-a',
     'clusterbus.io/managed': 'created',
   });
-  expect(arrived.annotations).toEqual({ note: 'kept' });
+  expect(arrived.annotations).toEqual({ note: 'kept', 'sent.clusterbus.io/fan-out': expect.any(String) });
   expect((await held('theirs')).labels.from).toBeUndefined();
   expect(new Set(heard.tasks.flatMap(({ names }) => names))).toEqual(new Set(['team-a', 'theirs']));
 });
@@ -75,7 +77,7 @@ test('a relabelled namespace is relabelled on the member', async () => {
 
 test('a Propagation with adopt takes over what it selects', async () => {
   await propagate('adopting', { adopt: true, namespaceSelector: { matchLabels: { from: 'hub' } } });
-  await syncedIs('edge', { status: 'True', message: '2 namespaces in sync.' });
+  await syncedIs('edge', { status: 'True', message: IN_SYNC });
   expect((await held('theirs')).labels).toMatchObject({ from: 'hub', 'clusterbus.io/managed': 'adopted' });
   await stack.hub.delete(`${PROPAGATIONS}/adopting`);
   // Sooner than a worker lets go of the list that it shares.
@@ -97,14 +99,21 @@ test('a refused namespace is named in Synced, stops no other, and arrives once i
   expect((await held('blocked')).labels['clusterbus.io/managed']).toBe('created');
 });
 
-test('one new namespace costs one small task for each member, and no list for each', async () => {
+test('one new namespace costs one small task for each member, and no hub request for each', async () => {
   const fleet = Array.from({ length: 20 }, (_, index) => `away-${index}`);
   await Promise.all(fleet.map((name) => declareMember(stack, name)));
-  for (const name of fleet) await syncedIs(name, { reason: 'Pending', message: expect.stringMatching(/^4 of 4/) });
+  for (const name of fleet) await syncedIs(name, { reason: 'Pending' });
+  const versions = async () => (await stack.hub.get(MEMBERS)).items.map(({ metadata }) => metadata.resourceVersion);
+  const before = await versions();
   const [lists, seen] = [await hubLists(), heard.tasks.length];
   await stack.hub.post(NAMESPACES, namespace('one-more'));
-  for (const name of fleet) await syncedIs(name, { message: expect.stringMatching(/^5 of 5/) });
-  await until(() => held('one-more'));
+  await until(() => heard.tasks.length >= seen + fleet.length + 1);
+  await until(async () => {
+    const { functions } = JSON.parse((await stack.cli(['explain', 'cluster/edge', '-o', 'json'])).stdout);
+    expect([(await held('one-more'))?.name, functions[0].state]).toEqual(['one-more', 'done']);
+  });
+  // Neither a member that confirms promptly nor one that was late already has its status written.
+  expect(await versions()).toEqual(before);
   expect(
     heard.tasks
       .slice(seen)
@@ -128,7 +137,7 @@ test('selectors choose what goes where, and deselecting withdraws tasks and dele
   await stack.hub.patch(`${PROPAGATIONS}/namespaces`, { spec: { clusterSelector: { matchLabels: { site: 'edge' } } } });
   await syncedIs('away-0', { status: 'True', reason: 'NotSelected' });
   expect(await waiting('away-0')).toEqual([]);
-  await syncedIs('edge', { reason: 'Synced', message: '1 namespace in sync.' });
+  await syncedIs('edge', { reason: 'Synced', message: IN_SYNC });
   await stack.hub.patch(`${PROPAGATIONS}/namespaces`, { spec: { clusterNamespaces: ['elsewhere'] } });
   await syncedIs('edge', { reason: 'NotSelected' });
   for (const name of ['team-a', 'fine']) expect((await held(name)).deletionTimestamp).toBeUndefined();

@@ -117,7 +117,7 @@ test('a kind that the hub no longer serves is not pruned, and is held when it co
   await fleet.each(async ({ api }) => expect(await api.get(`${gizmos}/a`)).toBeUndefined());
 });
 
-test('nothing is pruned while a read of the hub fails', async () => {
+test('G5: a kind that cannot be read stops the pruning of no other', async () => {
   await fleet.add('unread', 'a', 'b');
   await fleet.propagate('unread', 'unread', { prune: 'Resources' });
   await fleet.holds('unread', ['a', 'b']);
@@ -125,11 +125,9 @@ test('nothing is pruned while a read of the hub fails', async () => {
   await fleet.propagate('unreadable', 'unread', { resources: [unreadable] });
   await fleet.is('Synced', { reason: 'Failed', message: expect.stringContaining('LocalSubjectAccessReview') });
   await fleet.remove('unread', 'a');
-  // Longer than deletions wait for the hub to settle.
-  const settled = Date.now() + 3000;
-  await soon(async () => (await fleet.holds('unread', ['a', 'b'])) && Date.now() > settled);
-  await stack.hub.delete(`${PROPAGATIONS}/unreadable`);
   await fleet.holds('unread', ['b']);
+  await stack.hub.delete(`${PROPAGATIONS}/unreadable`);
+  await fleet.is('Synced', { status: 'True' });
 });
 
 test('a member refuses by itself a deletion over the limit, or of what is not in its inventory', async () => {

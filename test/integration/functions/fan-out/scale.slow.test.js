@@ -19,7 +19,7 @@ test('G13: 2,000 namespaces with 1 kB of annotations each reach a new member', a
   };
   await stack.hub.post(PROPAGATIONS, propagation('bulk', spec));
   await declareMember(stack, 'new', member.kubeconfig, { site: 'new' });
-  const synced = { status: 'True', message: '2000 namespaces in sync.' };
+  const synced = { status: 'True', reason: 'Synced' };
   await until(async () => expect(await conditionOf(stack, 'new', 'Synced')).toMatchObject(synced), {
     timeout: 120_000,
   });
