@@ -1,13 +1,11 @@
-import { type JobName, OWN_KIND, parseJobKey, RECORDS, recordSchema, type RunRecord } from '../model/record.js';
+import { BATCH } from '../model/batch.js';
+import { awaitsAnswers, OWN_KIND, type RunRecord } from '../model/record.js';
 import { fromNameTokens } from '../model/subjects.js';
 import { LANES } from '../model/work.js';
 import type { NamespacedName } from '../platform/kube/object.js';
 import { type Bus, hasBusCode } from '../platform/nats/bus.js';
 import { BusCode } from '../platform/nats/error-codes.js';
-import { replay } from '../platform/nats/follow.js';
-import { decode } from '../platform/text/json.js';
-import { leaseDurationOf } from './lease.js';
-import { STATE_STREAM } from './streams.js';
+import { byObject, type FinishedRecord, readRecords, type StoredRecord } from './records.js';
 import { laneName, readLanes } from './work-queue.js';
 
 /** How many milliseconds a command allows for reading every run record. */
@@ -20,10 +18,13 @@ export interface Unfinished extends NamespacedName, Pick<RunRecord, 'outcome' | 
   nextRun?: string;
   /** Set if the object is of a kind that the function watches with a `map`, and not of the function's own kind. */
   mapped?: true;
+  /** Set in place of an object for a batch that failed before it had run any: its name tokens. */
+  batch?: string;
 }
 
 /** How much work one function has, as `status` and `doctor` show it. */
 export interface Backlog {
+  /** These two count runs. A batch's run is one, however many objects it has. */
   queued: number;
   running: number;
   /** The number of objects that the function has run on at least once. */
@@ -34,27 +35,18 @@ export interface Backlog {
   waiting: Unfinished[];
 }
 
-/** Calls back with each run record of one function, or of all. `record` is unset during an object's first run. */
-export async function readRecords(
-  bus: Bus,
-  { fn = '*', signal }: { fn?: string; signal: AbortSignal },
-  each: (entry: { job: JobName; record?: RunRecord; running: boolean; time: number }) => void,
-): Promise<void> {
-  // This throws if the stream is missing. `replay` would wait for it.
-  await bus.jsm.streams.info(STATE_STREAM);
-  const latest = new Map<string, Parameters<typeof each>[0]>();
-  await replay(bus, {
-    stream: STATE_STREAM,
-    filter: `${RECORDS}.${fn}.>`,
-    signal,
-    onMessage(message) {
-      const job = parseJobKey(message.subject.slice(RECORDS.length + 1));
-      const record = decode(recordSchema, message.data);
-      const running = leaseDurationOf(message, 0) > 0;
-      if (job) latest.set(message.subject, { job, record, running, time: message.time });
-    },
-  });
-  latest.forEach(each);
+/** The objects whose last run threw, and the batches that failed with no object to show it. */
+export function failingIn(records: StoredRecord[], objects = byObject(records)): FinishedRecord[] {
+  const empty = records.filter(({ job, record }) => job.routeKey === BATCH && !Object.keys(record?.objects ?? {})[0]);
+  return [...objects.values(), ...empty].filter((each): each is FinishedRecord => !!each.record?.failures);
+}
+
+function unfinishedOf({ job, record, time }: FinishedRecord): Unfinished {
+  const { outcome, failures, message = '', wait } = record;
+  const nextRun = wait === undefined ? undefined : new Date(Math.min(time + wait, 8e15)).toISOString();
+  const run = { outcome, failures, message, nextRun };
+  if (job.routeKey === BATCH) return { name: `(batch ${job.nameTokens})`, ...run, batch: job.nameTokens };
+  return { ...fromNameTokens(job.nameTokens), ...run, ...(job.routeKey !== OWN_KIND && { mapped: true }) };
 }
 
 /** Reads the backlog of each of these functions. Every count is zero on a bus that no watcher has set up. */
@@ -73,24 +65,22 @@ export async function readBacklogs(
     for (const [fn, backlog] of backlogs) {
       for (const lane of LANES) backlog.queued += lanes.get(laneName(fn, lane))?.waiting ?? 0;
     }
-    await readRecords(bus, { signal }, ({ job, record, running, time }) => {
+    const records = await readRecords(bus, { signal });
+    for (const { job, leaseDuration } of records) {
       const backlog = backlogs.get(job.fn);
-      if (backlog && running) backlog.running++;
-      if (!backlog || !record) return;
+      if (backlog && leaseDuration > 0) backlog.running++;
+    }
+    const objects = byObject(records);
+    for (const each of objects.values()) {
+      const backlog = backlogs.get(each.job.fn);
+      if (!backlog) continue;
       backlog.objects++;
-      const { outcome, failures, message = '', wait } = record;
-      if (failures <= 0 && outcome !== 'requeued') return;
-      const list = failures > 0 ? backlog.failing : backlog.waiting;
-      const nextRun = wait === undefined ? undefined : new Date(Math.min(time + wait, 8e15)).toISOString();
-      list.push({
-        ...fromNameTokens(job.nameTokens),
-        outcome,
-        failures,
-        message,
-        nextRun,
-        ...(job.routeKey !== OWN_KIND && { mapped: true }),
-      });
-    });
+      // Every change passes through this state on its way to a member, so it is progress and not a wait.
+      const isDelivering = each.batched && awaitsAnswers(each.record);
+      if (each.record.outcome === 'requeued' && each.record.failures <= 0 && !isDelivering)
+        backlog.waiting.push(unfinishedOf(each));
+    }
+    for (const each of failingIn(records, objects)) backlogs.get(each.job.fn)?.failing.push(unfinishedOf(each));
   } catch (error) {
     if (!hasBusCode(error, BusCode.streamNotFound)) throw error;
   }

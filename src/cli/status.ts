@@ -1,5 +1,5 @@
 import { MemberCluster } from '../api/member-cluster.js';
-import { READ_RECORDS_TIMEOUT } from '../bus/backlog.js';
+import { READ_RECORDS_TIMEOUT, type Unfinished } from '../bus/backlog.js';
 import { connected, type Connections } from '../inspect/connections.js';
 import { summarize } from '../inspect/status/fleet.js';
 import { blockerOf, NO_WATCHER, readFunctions } from '../inspect/status/functions.js';
@@ -62,7 +62,8 @@ function filterState(
   { namespace }: Scope,
   flags: StatusFlags,
 ): FleetState {
-  const inScope = (each: { namespace?: string }): boolean => namespace === undefined || each.namespace === namespace;
+  const inScope = (each: Unfinished): boolean =>
+    namespace === undefined || each.batch !== undefined || each.namespace === namespace;
   return {
     clusters: clusters.filter(({ health }) => !flags.failing || health === 'failing'),
     functions: functions

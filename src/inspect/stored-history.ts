@@ -1,5 +1,6 @@
 import { type HubEvent, parseEvent } from '../bus/events.js';
 import { leaseDurationOf } from '../bus/lease.js';
+import { byObject, recordsAmong } from '../bus/records.js';
 import { type NamedRun, parseRun } from '../bus/run-history.js';
 import {
   EVENTS_STREAM,
@@ -11,15 +12,17 @@ import {
 } from '../bus/streams.js';
 import { describeTask, type TaskDescription } from '../delivery/wire/task-encoding.js';
 import { resultSubject, taskSubject } from '../delivery/wire/tasks.js';
-import { type JobName, recordSchema, recordSubject, type RunRecord } from '../model/record.js';
+import { BATCH, isBatchOf } from '../model/batch.js';
+import { jobKey, type JobName, parseJobKey, RECORDS, type RunRecord } from '../model/record.js';
 import { EVENTS, fromNameTokens, HISTORY, STATE, WORK } from '../model/subjects.js';
-import { LANES } from '../model/work.js';
+import { LANES, workSchema } from '../model/work.js';
 import { messageOf } from '../platform/errors.js';
 import type { NamespacedName } from '../platform/kube/object.js';
 import { type Bus, hasBusCode, type Stored } from '../platform/nats/bus.js';
 import { BusCode } from '../platform/nats/error-codes.js';
 import { messagesOf } from '../platform/nats/stored-messages.js';
 import { decode } from '../platform/text/json.js';
+import { dueIn } from '../runtime/batch/due.js';
 
 // Reads what the bus has stored about one object. Nothing here creates a consumer, and a missing stream counts as
 // empty.
@@ -98,19 +101,34 @@ export interface JobState {
   queued: boolean;
 }
 
+/** The state of a function's work on one object. An object in a batch counts as running while its batch does. */
 export async function stateOf(bus: Bus, job: JobName): Promise<JobState> {
-  const last = (stream: string, subject: string): Promise<Stored | undefined> =>
-    unlessMissing(bus.last(stream, subject), undefined);
+  /** The last messages under a prefix that are the job's own or those of its batch. */
+  const messagesFor = async (stream: string, prefix: string): Promise<Stored[]> => {
+    const info = bus.jsm.streams.info(stream, { subjects_filter: `${prefix}.${BATCH}.>` });
+    const batches = Object.keys((await unlessMissing(info, undefined))?.state.subjects ?? {}).filter((subject) => {
+      const batch = parseJobKey(job.fn + subject.slice(prefix.length));
+      return batch && isBatchOf(batch, job.nameTokens);
+    });
+    const subjects = [`${prefix}.${job.routeKey}.${job.nameTokens}`, ...batches];
+    const all = await Promise.all(subjects.map((subject) => unlessMissing(bus.last(stream, subject), undefined)));
+    return all.filter((message) => message !== undefined);
+  };
+  const concernsObject = ({ data }: Stored): boolean => {
+    const work = decode(workSchema, data);
+    return !work?.batch || dueIn(work, Date.now()).has(job.nameTokens);
+  };
   // Work moves from the queue to the record, so reading the queue first cannot miss it.
-  const work = await Promise.all(
-    LANES.map((lane) => last(WORK_STREAM, `${WORK}.${job.fn}.${lane}.${job.routeKey}.${job.nameTokens}`)),
-  );
-  const message = await last(STATE_STREAM, recordSubject(job));
+  const work = await Promise.all(LANES.map((lane) => messagesFor(WORK_STREAM, `${WORK}.${job.fn}.${lane}`)));
+  const records = recordsAmong(await messagesFor(STATE_STREAM, `${RECORDS}.${job.fn}`));
+  const own = byObject(records).get(jobKey(job));
+  const { time = 0, leaseDuration = 0, record } = own ?? records.at(-1) ?? {};
   return {
-    record: message && decode(recordSchema, message.data),
-    time: message?.time ?? 0,
-    leaseDuration: message ? leaseDurationOf(message, 0) : 0,
-    queued: work.some(Boolean),
+    // The failure of a batch stands for the objects that it did not get to.
+    record: own || record?.failures ? record : undefined,
+    time,
+    leaseDuration,
+    queued: work.flat().some(concernsObject),
   };
 }
 

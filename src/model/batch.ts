@@ -24,6 +24,10 @@ export function batchOf(fn: string, nameTokens: string, count: number): JobName 
 /** The number of batches that a batch's job is one of. */
 export const batchCountOf = ({ nameTokens }: JobName): number => parseInt(nameTokens, 10);
 
+/** Whether a job is a batch, and the one that this object is in. */
+export const isBatchOf = (job: JobName, nameTokens: string): boolean =>
+  job.routeKey === BATCH && batchOf(job.fn, nameTokens, batchCountOf(job)).nameTokens === job.nameTokens;
+
 /** `objects` are pairs of name tokens and fingerprint. */
 export function batchFingerprint(objects: (readonly [string, Fingerprint])[]): Fingerprint {
   return objects.length === 0 ? NO_OBJECT : digest(objects.map((pair) => pair.join(' ')).sort());

@@ -1,26 +1,16 @@
 // Finds the runs that are still to come. An empty work queue proves nothing, because a change takes a moment to become
 // work. So this compares the hub with the run records, as the watcher does.
 import { MemberCluster } from '../../api/member-cluster.js';
-import { leaseDurationOf } from '../../bus/lease.js';
+import { isBatchOf } from '../../model/batch.js';
 import { fingerprint, mappedFingerprint } from '../../model/fingerprint.js';
 import { finalizerOf, FUNCTION_LABEL, holderOf } from '../../model/owner-labels.js';
-import {
-  ANSWERS,
-  type Dependency,
-  OWN_KIND,
-  parseJobKey,
-  RECORDS,
-  recordSchema,
-  recordSubject,
-  runRequestSubject,
-} from '../../model/record.js';
+import { ANSWERS, type Dependency, jobKey, OWN_KIND, runRequestSubject } from '../../model/record.js';
 import { fromNameTokens, kindToken, toNameTokens } from '../../model/subjects.js';
 import { summarize } from '../../model/summary.js';
 import { sameVersion, versionOf } from '../../model/version.js';
 import { kindOfId } from '../../platform/kube/kind-name.js';
 import type { KubeObject, NamespacedName } from '../../platform/kube/object.js';
 import { selects } from '../../platform/kube/selector.js';
-import { decode } from '../../platform/text/json.js';
 import { named } from '../../platform/text/phrases.js';
 import { toListing } from '../../runtime/context/shared-lists.js';
 import type { DeclaredFunction } from '../processes/launch-plan.js';
@@ -62,13 +52,18 @@ async function reasonFor(
   job: { routeKey: string; namespacedName: NamespacedName; seen: string },
   snapshot: Snapshot,
 ): Promise<Reason | undefined> {
-  const stored = snapshot.state.get(
-    recordSubject({ fn, routeKey: job.routeKey, nameTokens: toNameTokens(job.namespacedName) }),
-  );
-  const record = stored && decode(recordSchema, stored.data);
+  const nameTokens = toNameTokens(job.namespacedName);
+  const stored = snapshot.records.get(jobKey({ fn, routeKey: job.routeKey, nameTokens }));
+  if (!stored) {
+    const failed = snapshot.jobs.find(
+      (each) => each.job.fn === fn && each.record?.failures && isBatchOf(each.job, nameTokens),
+    );
+    return failed ? { why: failed.record?.message ?? 'it failed', state: 'failing' } : busy('it has not run yet');
+  }
+  const { record, leaseDuration } = stored;
   const asked =
     job.routeKey === OWN_KIND ? (snapshot.state.get(runRequestSubject(fn, job.namespacedName))?.seq ?? 0) : 0;
-  const current = record?.version === spec.version && record.seen === job.seen && record.began >= asked;
+  const current = record.version === spec.version && record.seen === job.seen && record.began >= asked;
   if (!current || record.outcome === 'interrupted') return busy('it has not run yet');
   const changes = await Promise.all(record.dependencies.map((each) => dependencyChange(each, snapshot)));
   const change = changes.find((each) => each?.state === 'busy');
@@ -76,7 +71,7 @@ async function reasonFor(
   // A retry that is under way does not count as progress.
   if (record.outcome === 'failed' || record.outcome === 'refused')
     return { why: record.message ?? 'it failed', state: 'failing' };
-  if (stored && leaseDurationOf(stored, 1) > 0) return busy('it is still running');
+  if (leaseDuration > 0) return busy('it is still running');
   if (record.outcome === 'requeued' && (record.wait ?? 0) <= SHORT_WAIT)
     return busy(`requeued: ${record.message ?? ''}`);
   return changes.find((each) => each?.state === 'blocked') ?? changes.find(Boolean);
@@ -109,10 +104,8 @@ export async function pendingRuns(
         await reasonFor(fn, { routeKey, namespacedName: metadata, seen: mappedFingerprint(metadata) }, snapshot),
       );
     const live = new Set(watched.map(({ metadata }) => toNameTokens(metadata)));
-    for (const [subject, { data }] of snapshot.state) {
-      const job =
-        subject.startsWith(`${RECORDS}.${name}.${routeKey}.`) && parseJobKey(subject.slice(RECORDS.length + 1));
-      if (job && !live.has(job.nameTokens) && decode(recordSchema, data)?.targets?.length)
+    for (const { job, record } of snapshot.jobs) {
+      if (job.fn === name && job.routeKey === routeKey && !live.has(job.nameTokens) && record?.targets?.length)
         add(kind.kind, fromNameTokens(job.nameTokens), busy('it has gone'));
     }
   }

@@ -1,3 +1,4 @@
+import { byObject, type FinishedRecord, recordsAmong, type StoredRecord } from '../../bus/records.js';
 import { STATE_STREAM } from '../../bus/streams.js';
 import { STATE } from '../../model/subjects.js';
 import { hasCode } from '../../platform/kube/api-error.js';
@@ -12,13 +13,19 @@ import { replay } from '../../platform/nats/follow.js';
  */
 export class Snapshot {
   readonly #lists = new Map<string, Promise<KubeObject[]>>();
+  /** The record of each job, and of each object by `jobKey`. */
+  readonly jobs: readonly StoredRecord[];
+  readonly records: ReadonlyMap<string, FinishedRecord>;
 
   private constructor(
     private readonly hub: Kube,
     private readonly signal: AbortSignal,
     /** Records and requests for a run, by subject. */
     readonly state: ReadonlyMap<string, Stored>,
-  ) {}
+  ) {
+    this.jobs = recordsAmong(state.values());
+    this.records = byObject(this.jobs);
+  }
 
   static async take(hub: Kube, bus: Bus, signal: AbortSignal): Promise<Snapshot> {
     const state = new Map<string, Stored>();

@@ -65,11 +65,10 @@ function checkFunction(
     );
   }
   if (failing[0]) {
-    const { message, mapped } = failing[0];
+    const { message, mapped, batch } = failing[0];
+    let fix = batch ? `read the log of the worker that runs ${name}` : explainCommand(spec.on, failing[0]);
     // The object of a failed `map` is not of the function's own kind.
-    const fix = mapped
-      ? 'correct its map; "clusterbus status --failing" lists the objects'
-      : explainCommand(spec.on, failing[0]);
+    if (mapped) fix = 'correct its map; "clusterbus status --failing" lists the objects';
     findings.push(
       warning(
         `${name} fails on ${failing.length} of its objects, such as ${formatName(failing[0])}: ${clip(message, 200)}`,

@@ -1,5 +1,7 @@
 import { MemberCluster } from '../../api/member-cluster.js';
 import type { Unfinished } from '../../bus/backlog.js';
+import { BATCH, isBatchOf } from '../../model/batch.js';
+import { toNameTokens } from '../../model/subjects.js';
 import { kindId } from '../../platform/kube/kind-name.js';
 import type { Condition } from '../../platform/kube/object.js';
 import { formatName } from '../../platform/text/phrases.js';
@@ -62,10 +64,17 @@ export function summarize(clusters: Iterable<MemberCluster>, functions: Function
         .map((each) => [formatName(each), `${name}: ${each.message}`] as const),
     ),
   );
+  const batches = functions.flatMap(({ name: fn, failing }) =>
+    failing.flatMap(({ batch, message }) => (batch ? { fn, routeKey: BATCH, nameTokens: batch, message } : [])),
+  );
+  const failureOf = ({ metadata }: MemberCluster): string | undefined => {
+    const batch = batches.find((each) => isBatchOf(each, toNameTokens(metadata)));
+    return failures.get(formatName(metadata)) ?? (batch && `${batch.fn}: ${batch.message}`);
+  };
   return [...clusters]
     .map((cluster): ClusterSummary => {
       const { namespace, name, labels } = cluster.metadata;
-      const [health, message] = healthOf(cluster, failures.get(formatName(cluster.metadata)));
+      const [health, message] = healthOf(cluster, failureOf(cluster));
       const driver = Object.entries(cluster.spec).find(([, value]) => typeof value === 'object')?.[0];
       const { phase, version, endpoint, conditions = [] } = cluster.status ?? {};
       return { namespace, name, health, message, driver, phase, version, endpoint, labels, conditions };

@@ -1,6 +1,8 @@
-import { READ_RECORDS_TIMEOUT, readRecords } from '../../bus/backlog.js';
+import { failingIn, READ_RECORDS_TIMEOUT } from '../../bus/backlog.js';
+import { readRecords } from '../../bus/records.js';
+import { BATCH } from '../../model/batch.js';
 import { TRIGGERS } from '../../model/cause.js';
-import { jobKey, RUN_REQUESTS, runRequestSubject } from '../../model/record.js';
+import { jobKey, type JobName, RUN_REQUESTS, runRequestSubject } from '../../model/record.js';
 import { runRequestHeaders } from '../../model/run-request.js';
 import { fromNameTokens } from '../../model/subjects.js';
 import type { NamespacedName } from '../../platform/kube/object.js';
@@ -17,12 +19,11 @@ export async function retryObject(bus: Bus, fn: string, namespacedName: Namespac
 
 /** Asks for a run on each object whose last run failed, in one namespace or in all. Returns their number. */
 export async function retryFailing(bus: Bus, fn: string, namespace: string | undefined): Promise<number> {
-  const subjects: string[] = [];
-  await readRecords(bus, { fn, signal: AbortSignal.timeout(READ_RECORDS_TIMEOUT) }, ({ job, record }) => {
-    if (!record?.failures || (namespace !== undefined && fromNameTokens(job.nameTokens).namespace !== namespace))
-      return;
-    subjects.push(`${RUN_REQUESTS}.${jobKey(job)}`);
-  });
+  const records = await readRecords(bus, { fn, signal: AbortSignal.timeout(READ_RECORDS_TIMEOUT) });
+  // A batch may have objects of any namespace.
+  const inScope = ({ routeKey, nameTokens }: JobName): boolean =>
+    namespace === undefined || routeKey === BATCH || fromNameTokens(nameTokens).namespace === namespace;
+  const subjects = failingIn(records).flatMap(({ job }) => (inScope(job) ? `${RUN_REQUESTS}.${jobKey(job)}` : []));
   for (const subject of subjects) await requestRetry(bus, subject);
   return subjects.length;
 }
