@@ -123,6 +123,8 @@ export class TestStack {
       kubeconfig,
       api: this.client(kubeconfig),
       servers: { etcd, apiServer, controllerManager },
+      /** Its serving certificate and key. */
+      identity: () => identityIn(dir),
       /** An `apiProxy` in front of it. */
       proxy: async () => {
         const proxy = await apiProxy(kubeconfig, identityIn(dir));

@@ -1,34 +1,66 @@
+import { Alarm } from '../../platform/async/alarm.js';
 import { childOf, ENDED } from '../../platform/async/signals.js';
-import { backoff, sleep } from '../../platform/async/time.js';
+import { backoff, batchTime } from '../../platform/async/time.js';
 import { messageOf } from '../../platform/errors.js';
 import { ApiError, hasCode } from '../../platform/kube/api-error.js';
 import type { Kube } from '../../platform/kube/kube.js';
+import { Probation } from './probation.js';
 
-const INTERVAL = 2500;
+/** However many doubts there are, a healthy member is not probed more often than this. */
+const SHORTEST_INTERVAL = 2500;
+/** Together with two probes that time out, this must stay under the minute in which silence is noticed. */
+const LONGEST_INTERVAL = 40_000;
+const LONGEST_RETRY = 15_000;
 const LONGEST_PROBE = 5000;
 
 export interface MemberHealth {
   ready: boolean;
   reason: string;
   message: string;
+  /** It is not ready, but is served, since only that can show whether it keeps to the limits again. */
+  onTrial?: boolean;
 }
 
 /**
- * Probes a member until the signal aborts. Yields its health at the start, and whenever the reason changes. A failure
- * is yielded only after two in a row.
+ * Follows a member's health until the signal aborts. Yields it at the start, and whenever it changes. A failure is
+ * yielded only after two probes in a row.
+ *
+ * A healthy member is probed seldom, and as soon as one of its connections closes or a request fails. A member that goes
+ * over a limit is on probation. `breach` starts it that way, with this message.
  */
-export async function* watchHealth(kube: Kube, signal: AbortSignal): AsyncGenerator<MemberHealth> {
-  let reported: string | undefined;
+export async function* watchHealth(kube: Kube, signal: AbortSignal, breach?: string): AsyncGenerator<MemberHealth> {
+  const { transport } = kube;
+  const { guard, silence } = transport;
+  const shortest = Math.min(SHORTEST_INTERVAL, silence / 4);
+  const probation = new Probation(silence, breach);
+  const alarm = new Alarm(signal);
+  let reported: MemberHealth | undefined;
+  let failingSince = 0;
+  if (guard) {
+    guard.onBreach = ({ message }) => {
+      if (probation.breached(message, performance.now())) alarm.ringBy(0);
+    };
+  }
   for (let failures = 0; !signal.aborted;) {
-    const health = await probe(kube, signal);
+    const began = performance.now();
+    alarm.clear();
+    transport.onDoubt = () => failures > 0 || alarm.ringBy(began + shortest);
+    // A member that is barred must lose its connections at once, and a probe would only delay that.
+    const probed = probation.isBarred(began) ? undefined : await probe(kube, signal);
     if (signal.aborted) return;
-    failures = health.ready ? 0 : failures + 1;
-    // An error's text may differ each time, and must not cause a write each time.
-    if (failures !== 1 && health.reason !== reported) {
-      reported = health.reason;
-      yield health;
+    const now = performance.now();
+    failures = probed?.ready === false ? failures + 1 : 0;
+    if (failures === 1) failingSince = now;
+    else {
+      const health = probation.judge(probed, now);
+      // An error's text may differ each time, and must not cause a write each time.
+      if (health.reason !== reported?.reason || health.onTrial !== reported.onTrial) yield (reported = health);
     }
-    await sleep(backoff(failures || Infinity, 200, Math.min(INTERVAL, kube.transport.silence / 4)), signal);
+    // The longer a member has been away, the less a quick return is to be expected.
+    const retry = Math.max(backoff(failures, 200, shortest), Math.min((now - failingSince) / 4, LONGEST_RETRY));
+    const wait = failures > 0 ? retry : Math.min(LONGEST_INTERVAL, silence) * (1 - Math.random() / 8);
+    alarm.ringBy(batchTime(failures > 0 ? now + wait : Math.min(now + wait, probation.nextChange(began))));
+    await alarm.rung();
   }
 }
 
@@ -42,10 +74,10 @@ export async function probe({ transport }: Kube, parent: AbortSignal): Promise<M
     timeout,
   );
   try {
-    await transport.request('GET', '/readyz', { signal }).catch((error: unknown) => {
+    await transport.request('GET', '/readyz', { signal, urgent: true }).catch((error: unknown) => {
       // A proxy may forward only the API's paths, and not /readyz.
       if (!hasCode(error, 403, 404)) throw error;
-      return transport.request('GET', '/api', { signal });
+      return transport.request('GET', '/api', { signal, urgent: true });
     });
     return { ready: true, reason: 'Answering', message: 'Its API server answers.' };
   } catch (error) {

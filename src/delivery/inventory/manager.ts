@@ -1,4 +1,5 @@
 import { ConfigMap } from '../../api/core.js';
+import { INVENTORY_PARTS } from '../../bus/streams.js';
 import { rateLimit } from '../../platform/async/rate-limiter.js';
 import { aborted, childOf } from '../../platform/async/signals.js';
 import { backoff } from '../../platform/async/time.js';
@@ -196,7 +197,10 @@ export class InventoryManager {
     const watched: Session['watched'] = new Map();
     const see = (name: string, object?: KubeObject): void => {
       if (object && store.knows(object)) return void watched.delete(name);
-      watched.set(name, object);
+      // A member can send any number of objects, of any size, while a task holds up the check.
+      const { uid = '', resourceVersion = '' } = object?.metadata ?? {};
+      if (watched.size > 2 * INVENTORY_PARTS) watched.set('', undefined);
+      else watched.set(name, object && { ...ConfigMap, metadata: { name, uid, resourceVersion } });
       wake();
     };
     void runReflector<KubeObject>(

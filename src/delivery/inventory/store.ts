@@ -102,8 +102,17 @@ export class InventoryStore {
     if (this.refusal) return new Inventory(cluster);
 
     const budget = { bytes: MOST_INVENTORY_BYTES };
-    const read = <T>(schema: z.ZodType<T>, part: number | 'account'): T | undefined =>
-      unpack(schema, Buffer.from(found.get(this.#nameOf(part))?.binaryData?.[KEY] ?? '', 'base64'), budget);
+    const keep = (kinds = 0): void =>
+      this.kube.transport.guard?.keepInventory(MOST_INVENTORY_BYTES - budget.bytes, kinds);
+    const read = <T>(schema: z.ZodType<T>, part: number | 'account'): T | undefined => {
+      const value = unpack(
+        schema,
+        Buffer.from(found.get(this.#nameOf(part))?.binaryData?.[KEY] ?? '', 'base64'),
+        budget,
+      );
+      keep();
+      return value;
+    };
     const numbers = [...Array(INVENTORY_PARTS).keys()];
     const count = numbers.findLastIndex((number) => found.has(this.#nameOf(number))) + 1;
     const { member = '', deleted = [], released } = read(accountSchema, 'account') ?? {};
@@ -117,6 +126,7 @@ export class InventoryStore {
       lineages,
       parts.map((part) => part?.entries ?? []),
     );
+    keep(new Set(inventory.entries.map(({ apiVersion, kind }) => `${apiVersion} ${kind}`)).size);
     if (member !== this.member.uid) for (const entry of inventory.entries) inventory.update(entry, { inherited: true });
     // The member is being handed over, so a hub that was refused as a copy may have it.
     if (!this.#owner) for (const [fn, { seen, held }] of lineages) inventory.setLineage(fn, { seen, held });

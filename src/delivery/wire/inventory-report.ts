@@ -4,8 +4,10 @@ import { z } from 'zod';
 import { INVENTORY_PARTS, INVENTORY_STREAM } from '../../bus/streams.js';
 import { INTERNAL, toNameTokens } from '../../model/subjects.js';
 import { kindId } from '../../platform/kube/kind-name.js';
+import { MEMBER_LIMITS, VALUE_COST } from '../../platform/kube/limits.js';
 import type { NamespacedName, Reference } from '../../platform/kube/object.js';
 import type { Bus } from '../../platform/nats/bus.js';
+import { sizeOfJson } from '../../platform/text/json-size.js';
 import { decode, digest } from '../../platform/text/json.js';
 import { lineageSchema } from './history.js';
 
@@ -17,8 +19,10 @@ export const inventorySubject = (member: NamespacedName, part: number | 'head' |
 
 export const PART_ENTRIES = 500;
 const MOST_UNPACKED = 2 ** 23;
-/** The most that a member can make anyone keep of its inventory, as JSON. */
-export const MOST_INVENTORY_BYTES = 2 ** 26;
+/** A full part has fewer. Each wrong value costs the validation far more memory than its text. */
+const MOST_VALUES = 100_000;
+/** The most that a member can make anyone keep of its inventory, as a cost (see limits.ts). */
+export const MOST_INVENTORY_BYTES = MEMBER_LIMITS.inventory.cost;
 
 /** Deletions count against a limit for this long. */
 export const DELETION_WINDOW = 3_600_000;
@@ -62,7 +66,10 @@ export type InventoryEntry = z.output<typeof entrySchema>;
 /** By the name of the sending function. */
 export const lineagesSchema = z.record(word, lineageSchema);
 
-export const partSchema = z.object({ v: z.literal(1), entries: z.array(entrySchema).max(PART_ENTRIES) });
+export const partSchema = z.object({
+  v: z.literal(1),
+  entries: z.array(z.unknown()).max(PART_ENTRIES).pipe(z.array(entrySchema)),
+});
 
 export const releasedSchema = z.object({ token: word, ids: z.array(word) });
 
@@ -91,13 +98,15 @@ export type ReportHeader = z.output<typeof headerSchema>;
 export const pack = (json: string): Buffer => gzipSync(json);
 export const digestOfPart = (data: Uint8Array): string => hash('sha256', data).slice(0, 16);
 
-/** Returns `undefined` for garbage, and for more JSON than `budget` has left. What it reads comes off the budget. */
-export function unpack<T>(schema: z.ZodType<T>, data: Uint8Array, budget = { bytes: MOST_UNPACKED }): T | undefined {
+/** Returns `undefined` for garbage, and for more than `budget` has left. What it reads comes off the budget. */
+export function unpack<T>(schema: z.ZodType<T>, data: Uint8Array, budget = { bytes: Infinity }): T | undefined {
   try {
-    const json = gunzipSync(data, { maxOutputLength: Math.min(MOST_UNPACKED, budget.bytes) });
-    budget.bytes -= json.length;
-    return decode(schema, json);
-  } catch {
+    const json = gunzipSync(data, { maxOutputLength: MOST_UNPACKED });
+    const { values } = sizeOfJson(json);
+    budget.bytes -= json.length + values * VALUE_COST;
+    return budget.bytes < 0 || values > MOST_VALUES ? undefined : decode(schema, json);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') budget.bytes -= MOST_UNPACKED;
     return undefined;
   }
 }

@@ -6,6 +6,7 @@ import { parseTenantKubeconfig } from '../../platform/auth/tenant-kubeconfig.js'
 import { messageOf } from '../../platform/errors.js';
 import { kindId } from '../../platform/kube/kind-name.js';
 import { Kube } from '../../platform/kube/kube.js';
+import { MEMBER_LIMITS } from '../../platform/kube/limits.js';
 import type { KubeObject, Manifest } from '../../platform/kube/object.js';
 import type { Settings } from '../../platform/process/settings.js';
 import { digest } from '../../platform/text/json.js';
@@ -38,12 +39,16 @@ export async function inspectMember(
     const encoded = secret?.data?.[cluster.spec.imported?.kubeconfigSecretRef?.key ?? 'value'];
     if (!encoded) throw new Error(`the Secret ${name} holds no kubeconfig`);
     const endpoint = parseTenantKubeconfig(Buffer.from(encoded, 'base64').toString());
-    kube = new Kube(endpoint, { silence: Math.min(MEMBER_TIMEOUT, settings.silence) });
+    kube = new Kube(endpoint, { silence: Math.min(MEMBER_TIMEOUT, settings.silence), limits: MEMBER_LIMITS });
     const objects = new Map<string, KubeObject>();
     const notes: string[] = [];
+    const wanted = new Set([{ ...Namespace, metadata: { name: 'kube-system' } }, ...manifests].map(objectKey));
     for (const kind of new Map([Namespace, ...manifests].map((each) => [kindId(each), each])).values()) {
       if (!(await kube.discovery.find(kind))) notes.push(`It does not serve ${kind.kind} in ${kind.apiVersion} yet.`);
-      else for (const item of await kube.list(kind, { metadataOnly: true })) objects.set(objectKey(item), item);
+      else {
+        for await (const { items } of kube.pages(kind, { metadataOnly: true }))
+          for (const item of items) if (wanted.has(objectKey(item))) objects.set(objectKey(item), item);
+      }
     }
     return { objects, notes };
   } catch (error) {

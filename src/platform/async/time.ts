@@ -46,3 +46,11 @@ export function stopwatch(): () => number {
   const [monotonic, wall] = [performance.now(), Date.now()];
   return () => Math.max(performance.now() - monotonic, Date.now() - wall);
 }
+
+const BATCH_INTERVAL = 250;
+
+/**
+ * Rounds a time of `performance.now()` up to a quarter of a second. Periodic work for many members then runs in
+ * batches, which costs far less than waking the process for each.
+ */
+export const batchTime = (time: number): number => Math.ceil(time / BATCH_INTERVAL) * BATCH_INTERVAL;

@@ -1,3 +1,6 @@
+import { STATUS_CODES } from 'node:http';
+import { clip } from '../text/text.js';
+
 /** An API server answered with an error. */
 export class ApiError extends Error {
   override name = 'ApiError';
@@ -15,4 +18,30 @@ export class ApiError extends Error {
 
 export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
   return error instanceof ApiError && codes.includes(error.code);
+}
+
+/**
+ * The server quotes the whole patched object when it refuses a patch. That buries the cause and may show a Secret, so
+ * this cuts it out.
+ */
+function unquoted(message: string): string {
+  return message.replace(/^.{0,600}?patch: Invalid value: "[^"\\]*(?:\\.[^"\\]*)*": /, 'the patch is invalid: ');
+}
+
+/** Copies, because a slice of a string keeps the whole string in memory. */
+const shortened = (text: string, length: number): string => Buffer.from(clip(text, length)).toString();
+
+/** The body is a Status object, except from proxies and throttling. `longest` limits the message. */
+export function toApiError(code: number, body: string, longest = Infinity): ApiError {
+  const fallback = (STATUS_CODES[code] ?? 'Unknown').replace(/[^A-Za-z]/g, '');
+  try {
+    const { reason, message } = JSON.parse(body) as Record<string, unknown>;
+    if (typeof message === 'string') {
+      const named = typeof reason === 'string' && reason ? shortened(reason, longest) : fallback;
+      return new ApiError(code, named, shortened(unquoted(message), longest));
+    }
+  } catch {
+    // Plain text.
+  }
+  return new ApiError(code, fallback, shortened(`HTTP ${code}: ${body.trim() || fallback}`, 300));
 }

@@ -1,6 +1,7 @@
 import { abortable } from '../async/signals.js';
 import { ApiError, hasCode } from './api-error.js';
 import { groupOf, kindId, type KindName } from './kind-name.js';
+import type { SHAPES } from './shapes.js';
 import type { Call, Transport } from './transport.js';
 
 /** A kind as one server serves it. */
@@ -12,7 +13,7 @@ export interface Resource extends KindName {
 }
 
 interface ResourceList {
-  resources: { name: string; kind: string; namespaced: boolean }[];
+  resources: { name: string; kind: string; namespaced: unknown }[];
 }
 
 interface Group {
@@ -52,8 +53,8 @@ export class Discovery {
   /** Whether any version of the group has a resource of this name. */
   async servesPlural(group: string, plural: string): Promise<boolean> {
     for (const version of await this.#versions(group === '' ? 'v1' : `${group}/*`)) {
-      const list = await this.#get<ResourceList>(basePath(version));
-      if (list?.resources.some(({ name }) => name === plural)) return true;
+      const resources = await this.#resources(version);
+      if (resources.some(({ name }) => name === plural)) return true;
     }
     return false;
   }
@@ -71,23 +72,30 @@ export class Discovery {
     // An apiVersion may come from an object's field and becomes part of a URL, so it is validated.
     if (!/^([a-z0-9][a-z0-9.-]*\/([a-z0-9-]+|\*)|v1)$/.test(apiVersion)) return [];
     if (!apiVersion.endsWith('/*')) return [apiVersion];
-    return (await this.#get<Group>(`/apis/${groupOf(apiVersion)}`))?.versions.map((each) => each.groupVersion) ?? [];
+    const group = await this.#get<Group>(`/apis/${groupOf(apiVersion)}`, 'an API group');
+    return group?.versions.map((each) => each.groupVersion) ?? [];
+  }
+
+  async #resources(version: string): Promise<ResourceList['resources']> {
+    return (await this.#get<ResourceList>(basePath(version), 'a list of resources'))?.resources ?? [];
   }
 
   async #lookUp({ apiVersion, kind }: KindName): Promise<Resource | undefined> {
     for (const version of await this.#versions(apiVersion)) {
-      const resources = (await this.#get<ResourceList>(basePath(version)))?.resources ?? [];
+      const resources = await this.#resources(version);
       const found = resources.find((each) => each.kind === kind && !each.name.includes('/'));
       if (!found) continue;
       const hasStatus = resources.some(({ name }) => name === `${found.name}/status`);
-      return { apiVersion: version, kind, plural: found.name, namespaced: found.namespaced, hasStatus };
+      return { apiVersion: version, kind, plural: found.name, namespaced: found.namespaced === true, hasStatus };
     }
     return undefined;
   }
 
-  async #get<T>(path: string): Promise<T | undefined> {
+  async #get<T>(path: string, shape: keyof typeof SHAPES): Promise<T | undefined> {
     try {
-      return await this.transport.request<T>('GET', path);
+      const answer = await this.transport.request<T>('GET', path);
+      this.transport.guard?.expect(shape, answer);
+      return answer;
     } catch (error) {
       if (hasCode(error, 404)) return undefined;
       throw error;

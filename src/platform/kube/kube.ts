@@ -1,15 +1,18 @@
+import { batchTime, sleep } from '../async/time.js';
 import { Redactor } from '../text/redact.js';
 import { ApiError, hasCode } from './api-error.js';
-import { basePath, Discovery } from './discovery.js';
+import { basePath, Discovery, type Resource } from './discovery.js';
 import type { Endpoint } from './endpoint.js';
 import type { KindName } from './kind-name.js';
+import type { Limits } from './limits.js';
 import type { KubeObject, Reference } from './object.js';
-import type { LabelSelector } from './selector.js';
+import { type LabelSelector, selectorText } from './selector.js';
 import { type Call, type RequestOptions, Transport } from './transport.js';
+import { linesOf } from './watch-lines.js';
 import { fieldsOf } from './written.js';
 
 /** Which objects a list or a watch covers. */
-export interface Scope extends Call {
+export interface Scope extends Call, Pick<RequestOptions, 'onCost'> {
   /** Default: all namespaces. */
   namespace?: string;
   selector?: LabelSelector;
@@ -51,8 +54,9 @@ export class Kube {
   /** Hides this connection's credentials, for text about this server. */
   readonly redactor: Redactor;
 
-  constructor(endpoint: Endpoint, { silence = 40_000 }: { silence?: number } = {}) {
-    this.transport = new Transport(endpoint, silence);
+  /** `Transport` explains the options. */
+  constructor(endpoint: Endpoint, { silence = 40_000, limits }: { silence?: number; limits?: Limits } = {}) {
+    this.transport = new Transport(endpoint, silence, limits);
     this.discovery = new Discovery(this.transport);
     this.redactor = new Redactor(endpoint.secrets);
   }
@@ -71,16 +75,22 @@ export class Kube {
     const { apiVersion } = await this.discovery.require(kind, scope);
     const path = await this.#collection(kind, scope.namespace, scope);
     const accept = scope.metadataOnly ? partial('PartialObjectMetadataList') : undefined;
+    const { guard } = this.transport;
+    const limit = guard?.limits.list.pageSize ?? PAGE_SIZE;
+    const beforePage = guard?.beginList();
     let token: string | undefined;
     do {
-      const query = { limit: PAGE_SIZE, continue: token, labelSelector: selectorText(scope.selector) };
-      const { items, metadata } = await this.transport
+      beforePage?.();
+      const query = { limit, continue: token, labelSelector: selectorText(scope.selector) };
+      const page = await this.transport
         .request<{ items: T[] | null; metadata: { resourceVersion: string; continue?: string } }>('GET', path, {
           ...scope,
           query,
           accept,
         })
         .catch((error: unknown) => this.#rethrow(kind, error));
+      guard?.expect('a list', page);
+      const { items, metadata } = page;
       scope.onResponse?.();
       // List items of built-in kinds lack apiVersion and kind, and metadata-only items have the wrong ones.
       for (const item of items ?? []) Object.assign(item, { apiVersion, kind: kind.kind });
@@ -91,7 +101,22 @@ export class Kube {
 
   async list<T extends KubeObject>(kind: KindName, scope: Scope = {}): Promise<T[]> {
     const all: T[] = [];
-    for await (const { items } of this.pages<T>(kind, scope)) all.push(...items);
+    const { guard } = this.transport;
+    let dropped: Error | undefined;
+    const hold = guard?.hold('a list', guard.limits.list.cost, (error) => {
+      dropped = error;
+      all.length = 0;
+    });
+    try {
+      for await (const { items } of this.pages<T>(kind, { ...scope, onCost: (cost) => hold?.grow(cost) })) {
+        if (dropped) throw dropped;
+        // A server may ignore the page size, and so many arguments would overflow the stack.
+        for (const item of items) all.push(item);
+      }
+    } finally {
+      hold?.release();
+    }
+    if (dropped) throw dropped;
     return all;
   }
 
@@ -108,9 +133,13 @@ export class Kube {
     const { apiVersion } = await this.discovery.require(kind, scope);
     const path = await this.#collection(kind, scope.namespace, scope);
     const accept = scope.metadataOnly ? partial('PartialObjectMetadata') : undefined;
+    const { guard, silence } = this.transport;
     for (let quickEnds = 0; quickEnds < 3;) {
-      // The server ends an idle watch before the transport's timeout, so only a dead connection times out.
-      const timeoutSeconds = Math.max(1, Math.floor((this.transport.silence * (0.5 + Math.random() / 4)) / 1000));
+      // The server ends an idle watch before the transport's timeout, so only a dead connection times out. Renewals are
+      // most of what a member costs at rest, so its watches last as long as they can.
+      const share = guard ? 0.8 + Math.random() / 10 : 0.5 + Math.random() / 4;
+      const timeoutSeconds = Math.max(1, Math.floor((silence * share) / 1000));
+      guard?.charge(guard.limits.rate.call);
       const labelSelector = selectorText(scope.selector);
       const query = { watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds, labelSelector };
       const from = resourceVersion;
@@ -119,22 +148,23 @@ export class Kube {
         .open('GET', path, { ...scope, query, accept })
         .catch((error: unknown) => this.#rethrow(kind, error));
       scope.onResponse?.();
-      let partialLine = '';
       try {
-        for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
+        for await (const lines of linesOf(response, guard)) {
           scope.onResponse?.();
-          const lines = (partialLine + chunk).split('\n');
-          partialLine = lines.pop() ?? '';
-          const { changes, error } = parseChanges<T>(lines);
+          const { changes, error } = parseChanges<T>(lines, this.transport);
           for (const { object } of changes) Object.assign(object, { apiVersion, kind: kind.kind });
           resourceVersion = changes.at(-1)?.object.metadata.resourceVersion ?? resourceVersion;
           if (changes.length > 0) yield changes;
           if (error) throw error;
+          await guard?.pace(scope.signal);
         }
       } catch (error) {
         throw error instanceof ApiError ? error : this.transport.failure(error, scope.signal);
       }
-      quickEnds = from === resourceVersion && performance.now() - started < 500 ? quickEnds + 1 : 0;
+      const now = performance.now();
+      quickEnds = from === resourceVersion && now - started < 500 ? quickEnds + 1 : 0;
+      guard?.noteWatchEnd(path, quickEnds > 0);
+      if (guard && now - started > silence / 2) await sleep(batchTime(now) - now, scope.signal);
     }
     throw new Error(`${this.transport.server} keeps ending the watch of ${kind.kind} at once`);
   }
@@ -146,6 +176,7 @@ export class Kube {
       query: writeQuery(options),
       body: manifest,
     });
+    this.transport.guard?.expect('an object', created);
     return reportWrite(options, 'create', manifest, created);
   }
 
@@ -190,15 +221,20 @@ export class Kube {
 
   async #request<T>(method: string, target: Reference, options: RequestOptions, status = false): Promise<T> {
     const { name, namespace } = target.metadata;
-    const { namespaced, hasStatus } = await this.discovery.require(target, options);
-    if (namespaced && !namespace) throw new TypeError(`${target.kind} ${name} needs a namespace`);
-    const path = `${await this.#collection(target, namespace, options)}/${segment(name)}${status && hasStatus ? '/status' : ''}`;
-    return this.transport.request<T>(method, path, options).catch((error: unknown) => this.#rethrow(target, error));
+    const resource = await this.discovery.require(target, options);
+    if (resource.namespaced && !namespace) throw new TypeError(`${target.kind} ${name} needs a namespace`);
+    const path = `${collectionPath(resource, namespace)}/${segment(name)}${status && resource.hasStatus ? '/status' : ''}`;
+    try {
+      const answer = await this.transport.request<T>(method, path, options);
+      if (method !== 'DELETE') this.transport.guard?.expect('an object', answer);
+      return answer;
+    } catch (error) {
+      this.#rethrow(target, error);
+    }
   }
 
   async #collection(kind: KindName, namespace: string | undefined, call: Call): Promise<string> {
-    const { apiVersion, plural, namespaced } = await this.discovery.require(kind, call);
-    return `${basePath(apiVersion)}${namespaced && namespace ? `/namespaces/${segment(namespace)}` : ''}/${plural}`;
+    return collectionPath(await this.discovery.require(kind, call), namespace);
   }
 
   #rethrow(kind: KindName, error: unknown): never {
@@ -223,6 +259,10 @@ function isAbsent(error: unknown): boolean {
   return hasCode(error, 404) && error.message.endsWith('" not found');
 }
 
+function collectionPath({ apiVersion, plural, namespaced }: Resource, namespace: string | undefined): string {
+  return `${basePath(apiVersion)}${namespaced && namespace ? `/namespaces/${segment(namespace)}` : ''}/${plural}`;
+}
+
 function segment(name: string): string {
   if (typeof name !== 'string' || ['', '.', '..'].includes(name) || /[/%]/.test(name)) {
     throw new TypeError(`${JSON.stringify(name)} cannot be the name of a Kubernetes object`);
@@ -235,32 +275,16 @@ function writeQuery({ manager, strict, dryRun }: WriteOptions): RequestOptions['
 }
 
 /** The changes up to the first error, which a watch reports inside a 200. */
-function parseChanges<T>(lines: string[]): { changes: Change<T>[]; error?: ApiError } {
+function parseChanges<T>(lines: Buffer[], transport: Transport): { changes: Change<T>[]; error?: ApiError } {
   const changes: Change<T>[] = [];
-  for (const line of lines.filter((text) => text !== '')) {
-    const change = JSON.parse(line) as
+  for (const line of lines) {
+    const change = transport.parse(line) as
       Change<T> | { type: 'ERROR'; object: Pick<ApiError, 'code' | 'reason' | 'message'> };
+    transport.guard?.expect('a watch event', change);
     if (change.type === 'ERROR') {
       return { changes, error: new ApiError(change.object.code, change.object.reason, change.object.message) };
     }
     changes.push(change);
   }
   return { changes };
-}
-
-function selectorText({ matchLabels = {}, matchExpressions = [] }: LabelSelector = {}): string | undefined {
-  // A comma or a bracket in a value would change the selector's meaning.
-  const word = (text: string): string => {
-    if (/^[\w./-]*$/.test(text)) return text;
-    throw new TypeError(`${JSON.stringify(text)} cannot be a label's key or value`);
-  };
-  const terms = [
-    ...Object.entries(matchLabels).map(([key, value]) => `${word(key)}=${word(value)}`),
-    ...matchExpressions.map(({ key, operator, values = [] }) =>
-      operator.endsWith('In')
-        ? `${word(key)} ${operator.toLowerCase()} (${values.map(word).join(',')})`
-        : `${operator === 'Exists' ? '' : '!'}${word(key)}`,
-    ),
-  ];
-  return terms.length > 0 ? terms.join(',') : undefined;
 }

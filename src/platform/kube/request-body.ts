@@ -16,7 +16,9 @@ export function encodeBody(body: unknown, contentType: string): Buffer {
 }
 
 function asYaml(json: string): string {
-  return json
-    .replace(UNSAFE_IN_YAML, unicodeEscape)
-    .replace(STRING, (text) => (text.length > LONGEST_PLAIN_KEY && text.endsWith(':') ? `? ${text}` : text));
+  const escaped = json.replace(UNSAFE_IN_YAML, unicodeEscape);
+  if (escaped.length <= LONGEST_PLAIN_KEY) return escaped;
+  return escaped.replace(STRING, (text) =>
+    text.length > LONGEST_PLAIN_KEY && text.endsWith(':') ? `? ${text}` : text,
+  );
 }

@@ -31,3 +31,21 @@ export function selects(selector: LabelSelector | undefined, labels: Record<stri
     })
   );
 }
+
+/** The selector as the `labelSelector` of a request. */
+export function selectorText({ matchLabels = {}, matchExpressions = [] }: LabelSelector = {}): string | undefined {
+  // A comma or a bracket in a value would change the selector's meaning.
+  const word = (text: string): string => {
+    if (/^[\w./-]*$/.test(text)) return text;
+    throw new TypeError(`${JSON.stringify(text)} cannot be a label's key or value`);
+  };
+  const terms = [
+    ...Object.entries(matchLabels).map(([key, value]) => `${word(key)}=${word(value)}`),
+    ...matchExpressions.map(({ key, operator, values = [] }) =>
+      operator.endsWith('In')
+        ? `${word(key)} ${operator.toLowerCase()} (${values.map(word).join(',')})`
+        : `${operator === 'Exists' ? '' : '!'}${word(key)}`,
+    ),
+  ];
+  return terms.length > 0 ? terms.join(',') : undefined;
+}

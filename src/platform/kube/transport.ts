@@ -5,11 +5,13 @@ import { urlToHttpOptions } from 'node:url';
 import { abortable } from '../async/signals.js';
 import { backoff, sleep } from '../async/time.js';
 import { messageOf } from '../errors.js';
-import { clip } from '../text/text.js';
-import { ApiError } from './api-error.js';
+import { toApiError } from './api-error.js';
 import type { Endpoint } from './endpoint.js';
+import { Guard } from './guard.js';
+import { LimitError, type Limits, MIB } from './limits.js';
 import { encodeBody } from './request-body.js';
 import { expectName } from './server-name.js';
+import { CHUNK_COST } from './watch-lines.js';
 import type { Written } from './written.js';
 
 /** What a caller can attach to any request. */
@@ -29,66 +31,96 @@ export interface RequestOptions extends Call {
   body?: unknown;
   contentType?: string;
   accept?: string;
+  /** Send it even while the server is over its rate. */
+  urgent?: boolean;
+  /** Given the cost of a member's answer, before that is parsed. */
+  onCost?: (cost: number) => void;
 }
 
 const THROTTLED_ATTEMPTS = 5;
+/** The largest answer that is read from a server that has no other limits. */
+const LARGEST_ANSWER = 256 * MIB;
 
 /** JSON over pooled HTTP connections to one API server. It follows no redirect. */
 export class Transport {
   /** With no trailing slash. */
   readonly server: string;
-  readonly #url: URL;
+  /** Set for a member's server. */
+  readonly guard?: Guard;
+  /** Called when a connection closes, or an answer suggests that the server is unwell. */
+  onDoubt?: () => void;
+  readonly #basePath: string;
   readonly #address: http.RequestOptions;
   readonly #agent: http.Agent;
 
-  /** `silence`: a connection that sends nothing for this many milliseconds while a response is due counts as dead. */
+  /**
+   * `silence`: a connection that sends nothing for this many milliseconds while a response is due counts as dead.
+   * `limits`: give `MEMBER_LIMITS` for a server that a tenant chose.
+   */
   constructor(
     private readonly endpoint: Endpoint,
     readonly silence: number,
-    /** The size of the largest response that is read. */
-    private readonly mebibytes = 256,
+    limits?: Limits,
   ) {
-    this.#url = new URL(endpoint.server);
-    this.server = this.#url.origin + this.#url.pathname.replace(/\/+$/, '');
-    const { protocol, hostname, port, auth } = urlToHttpOptions(this.#url);
+    const url = new URL(endpoint.server);
+    this.#basePath = url.pathname.replace(/\/+$/, '');
+    this.server = url.origin + this.#basePath;
+    this.guard = limits && new Guard(limits, this.server, silence);
+    const { protocol, hostname, port, auth } = urlToHttpOptions(url);
     this.#address = { protocol, hostname, port, auth };
     const { ca, cert, key, servername, insecure, plugin } = endpoint;
-    // Idle connections are closed early, so that one which has died unnoticed does not stay in the pool.
-    const pool = { keepAlive: true, timeout: silence / 2 };
+    // Idle connections are closed early, so that one which has died unnoticed does not stay in the pool. A member's
+    // must last from one probe to the next, so that a change to many members needs no handshakes.
+    const pool = { keepAlive: true, timeout: silence * (limits ? 1.25 : 0.5) };
     // One TLS context for all connections is cheaper, but a plugin may bring a new certificate at any time.
     const identity = plugin
       ? { ca, ...(cert && { cert, key }) }
       : { secureContext: createSecureContext({ ca, cert, key }) };
     this.#agent =
-      this.#url.protocol === 'http:'
+      protocol === 'http:'
         ? new http.Agent(pool)
         : new https.Agent({ ...pool, ...identity, ...expectName(servername), rejectUnauthorized: !insecure });
   }
 
   async request<T>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
     const response = await this.open(method, path, options);
-    const text = await this.#read(response, options.signal);
-    if (!response.headers['content-type']?.includes('json')) return text as T;
+    const body = await this.#read(response, options.signal);
+    if (!response.headers['content-type']?.includes('json')) return body.toString() as T;
+    return (body.length === 0 ? undefined : this.parse(body, options.onCost)) as T;
+  }
+
+  /** Parses an answer, or a line of a watch. */
+  parse(json: Buffer, onCost?: RequestOptions['onCost']): unknown {
+    const cost = this.guard?.admit(json);
+    if (cost) onCost?.(cost);
     try {
-      return (text === '' ? undefined : JSON.parse(text)) as T;
+      return JSON.parse(json.toString());
     } catch {
       // The parser's own message would quote the body.
-      throw new Error(`${this.server} answered with broken JSON`);
+      throw this.#breach('answered with broken JSON');
     }
   }
 
   /** Resolves with a successful response whose body is unread. Waits out throttling, and renews credentials once. */
   async open(method: string, path: string, options: RequestOptions = {}): Promise<http.IncomingMessage> {
+    const { guard } = this;
+    if (guard && method !== 'GET') guard.noteWrite();
     for (let attempt = 1; ; attempt++) {
+      if (guard && !options.urgent) await guard.pace(options.signal);
       const response = await this.#send(method, path, options);
       const code = response.statusCode ?? 0;
       if (code >= 200 && code < 300) return response;
-      const error = toApiError(code, await this.#read(response, options.signal));
+      if (code === 401 || code >= 500) this.onDoubt?.();
+      const body = await this.#read(response, options.signal);
+      guard?.admit(body);
+      const error = toApiError(code, body.toString(), guard?.limits.errorLength);
       if (code === 401 && attempt === 1 && this.endpoint.refresh) {
         this.endpoint.refresh();
       } else if (code === 429 && attempt < THROTTLED_ATTEMPTS) {
         const asked = Number(response.headers['retry-after']) * 1000 || 0;
-        await sleep(Math.min(asked + backoff(attempt, 100, 1000), this.silence), options.signal);
+        const most = guard?.limits.retryAfter ?? { asked: Infinity, waited: Infinity };
+        if (asked > most.asked) throw this.#breach(`asks us to wait for over ${most.asked / 1000} s (HTTP 429)`);
+        await sleep(Math.min(asked + backoff(attempt, 100, 1000), most.waited, this.silence), options.signal);
       } else {
         throw error;
       }
@@ -97,6 +129,7 @@ export class Transport {
 
   close(): void {
     this.#agent.destroy();
+    this.guard?.close();
   }
 
   async #send(method: string, path: string, options: RequestOptions): Promise<http.IncomingMessage> {
@@ -110,37 +143,54 @@ export class Transport {
     } = options;
     if (!path.startsWith('/')) throw new TypeError(`the path ${JSON.stringify(path)} must start with /`);
     const pending = this.endpoint.plugin?.();
-    const plugin = await (pending && signal ? abortable(pending, signal) : pending);
+    const plugin = pending && (await (signal ? abortable(pending, signal) : pending));
     const payload = body === undefined ? undefined : encodeBody(body, contentType);
-    const headers = {
-      accept,
-      'user-agent': 'clusterbus',
+    const headers: http.OutgoingHttpHeaders = { accept, 'user-agent': 'clusterbus' };
+    if (payload) {
+      headers['content-type'] = contentType;
       // Node sets no content-length for a DELETE by itself.
-      ...(payload && { 'content-type': contentType, 'content-length': payload.length }),
-      ...(await this.endpoint.headers?.()),
-      ...plugin?.headers,
-    };
-    const given = Object.entries(query).filter(([, value]) => value !== undefined);
-    const search = new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)]));
-    const target = this.server.slice(this.#url.origin.length) + path + (given.length > 0 ? `?${String(search)}` : '');
+      headers['content-length'] = payload.length;
+    }
+    Object.assign(headers, await this.endpoint.headers?.(), plugin?.headers);
+    const { protocol, hostname, port, auth } = this.#address;
+    const target = this.#basePath + path + queryText(query);
+    const { guard, silence: timeout } = this;
 
     signal?.throwIfAborted();
     checkLease?.();
     return new Promise((resolve, reject) => {
       let response: http.IncomingMessage | undefined;
-      const request = (this.#url.protocol === 'http:' ? http : https).request(
-        { ...this.#address, agent: this.#agent, ...plugin, method, path: target, headers, timeout: this.silence },
+      let failed = false;
+      const request = (protocol === 'http:' ? http : https).request(
+        { protocol, hostname, port, auth, agent: this.#agent, method, path: target, timeout, ...plugin, headers },
         (answer) => resolve((response = answer)),
       );
+      const end = (error: Error): void => void (response ?? request).destroy(error);
       // Node's own `signal` option costs a tenth of a request's time.
-      const stop = (): void => {
-        (response ?? request).destroy(new Error('aborted'));
-      };
+      const stop = (): void => end(new Error('aborted'));
       signal?.addEventListener('abort', stop);
-      request.once('close', () => signal?.removeEventListener('abort', stop));
-      request.on('timeout', () => (response ?? request).destroy(new Error(`silent for ${this.silence / 1000} s`)));
+      // A watch may go on for as long as it likes, once it has begun.
+      const late = (): boolean => !request.destroyed && !(query.watch && response);
+      const deadline = guard && setTimeout(() => late() && end(guard.tooSlow('an answer')), guard.answerTime);
+      request.on('close', () => {
+        clearTimeout(deadline);
+        signal?.removeEventListener('abort', stop);
+        // After a 101, Node closes the request with neither a response nor an error.
+        if (!response && !failed) reject(this.failure(new Error('it closed the connection'), signal));
+      });
+      if (guard) {
+        request.on('socket', (socket) => request.reusedSocket || socket.on('close', this.#doubt));
+        request.on('information', () => end(this.#breach('sends interim answers (HTTP 1xx)')));
+      }
+      request.on('timeout', () => {
+        clearTimeout(deadline);
+        end(new Error(`silent for ${timeout / 1000} s`));
+        // A member's idle connections are kept for long, and may be as dead as this one.
+        if (guard) this.#agent.destroy();
+      });
       request.on('error', (error: NodeJS.ErrnoException) => {
         if (response) return;
+        failed = true;
         // The server may close an idle connection just as it is reused. Each such failure takes one out of the pool.
         const stale = request.reusedSocket && error.code === 'ECONNRESET' && method !== 'POST';
         if (stale) resolve(this.#send(method, path, options));
@@ -150,44 +200,40 @@ export class Transport {
     });
   }
 
-  #read(response: http.IncomingMessage, signal?: AbortSignal): Promise<string> {
+  #read(response: http.IncomingMessage, signal?: AbortSignal): Promise<Buffer> {
     return new Promise((resolve, reject) => {
       const chunks: Buffer[] = [];
       let size = 0;
+      const hold = this.guard?.hold('an answer', this.guard.limits.answer.bytes, (error) => response.destroy(error));
       response.on('data', (chunk: Buffer) => {
         chunks.push(chunk);
-        if ((size += chunk.length) > this.mebibytes * 2 ** 20)
-          response.destroy(new Error(`its answer is over ${this.mebibytes} MiB`));
+        hold?.grow(Math.max(chunk.length, CHUNK_COST));
+        if ((size += chunk.length) > LARGEST_ANSWER)
+          response.destroy(new Error(`its answer is over ${LARGEST_ANSWER / MIB} MiB`));
       });
-      response.on('end', () => resolve(Buffer.concat(chunks).toString()));
+      response.on('end', () => resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)));
       response.on('error', (error) => reject(this.failure(error, signal)));
+      if (hold) response.on('close', () => hold.release());
     });
+  }
+
+  readonly #doubt = (): void => this.onDoubt?.();
+
+  #breach(deed: string): Error {
+    return this.guard?.breach(deed) ?? new Error(`${this.server} ${deed}`);
   }
 
   /** The error to report for a broken connection. */
   failure(error: unknown, signal?: AbortSignal): Error {
     if (signal?.aborted) return signal.reason as Error;
+    if (error instanceof LimitError) return error;
     return new Error(`cannot reach ${this.server}: ${messageOf(error)}`, { cause: error });
   }
 }
 
-/**
- * The server quotes the whole patched object when it refuses a patch. That buries the cause and may show a Secret, so
- * this cuts it out.
- */
-function unquoted(message: string): string {
-  return message.replace(/^.{0,600}?patch: Invalid value: "[^"\\]*(?:\\.[^"\\]*)*": /, 'the patch is invalid: ');
-}
-
-/** The body is a Status object, except from proxies and throttling. */
-function toApiError(code: number, body: string): ApiError {
-  const fallback = (http.STATUS_CODES[code] ?? 'Unknown').replace(/[^A-Za-z]/g, '');
-  try {
-    const { reason, message } = JSON.parse(body) as Record<string, unknown>;
-    if (typeof message === 'string')
-      return new ApiError(code, typeof reason === 'string' && reason ? reason : fallback, unquoted(message));
-  } catch {
-    // Plain text.
-  }
-  return new ApiError(code, fallback, clip(`HTTP ${code}: ${body.trim() || fallback}`, 300));
+function queryText(query: NonNullable<RequestOptions['query']>): string {
+  let text = '';
+  for (const [name, value] of Object.entries(query))
+    if (value !== undefined) text += `${text ? '&' : '?'}${name}=${encodeURIComponent(value)}`;
+  return text;
 }

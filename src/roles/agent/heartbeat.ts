@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { watchHealth } from '../../delivery/executor/member-health.js';
+import { OVER_LIMIT } from '../../delivery/executor/probation.js';
 import { type Beat, callCourier, type Reply } from '../../delivery/wire/agent-calls.js';
 import { LatestJob } from '../../platform/async/latest-job.js';
 import { abortable, childOf } from '../../platform/async/signals.js';
@@ -58,6 +59,8 @@ export class Heartbeat {
   #expiryTimer?: NodeJS.Timeout;
   /** Unset until the first probe has ended. No heartbeat is sent before that. */
   #health?: Beat['health'];
+  /** Whether the member is ready, or on trial. */
+  #mayServe = false;
   #version: { text?: string; readAgainAt: number } = { readAgainAt: 0 };
   /** Aborting it sends the next heartbeat at once. */
   #pause?: AbortController;
@@ -92,11 +95,14 @@ export class Heartbeat {
 
   async #probe(): Promise<void> {
     const { kube, signal } = this.context;
-    for await (const { ready, reason, message } of watchHealth(kube, signal)) {
+    for await (const { ready, onTrial = false, reason, message } of watchHealth(kube, signal)) {
       // The pooled connections may be as dead as the probe's was. The client opens new ones when it needs them.
-      if (!ready) kube.close();
-      else await this.#readVersion();
-      this.#health = { reason: reason as Beat['health']['reason'], message: clip(message, 300) };
+      if (ready) await this.#readVersion();
+      else if (!onTrial) kube.close();
+      this.#mayServe = ready || onTrial;
+      // A courier drops a heartbeat whose reason it does not know.
+      const known = (reason === OVER_LIMIT ? 'Unhealthy' : reason) as Beat['health']['reason'];
+      this.#health = { reason: known, message: clip(message, 300) };
       this.#pause?.abort();
     }
   }
@@ -115,7 +121,7 @@ export class Heartbeat {
   /** Sends one heartbeat and acts on the reply. Returns the milliseconds until the next one. */
   async #beat(health: Beat['health']): Promise<number> {
     const timeout = this.context.settings.lease / 4;
-    if (health.reason !== 'Answering') {
+    if (!this.#mayServe) {
       await this.#stopServing();
       this.#lease = { phase: 'none' };
       const { lease } = await this.#send('none', health, timeout);

@@ -10,6 +10,7 @@ import { abortable } from '../../platform/async/signals.js';
 import { ownEndpoint } from '../../platform/auth/own-kubeconfig.js';
 import { messageOf } from '../../platform/errors.js';
 import { Kube } from '../../platform/kube/kube.js';
+import { MEMBER_LIMITS } from '../../platform/kube/limits.js';
 import type { NamespacedName } from '../../platform/kube/object.js';
 import { pingKube } from '../../platform/kube/ping.js';
 import { Bus } from '../../platform/nats/bus.js';
@@ -23,7 +24,7 @@ const CALL_TIMEOUT = 2000;
 /** Applies one member's tasks from inside it, whenever a courier grants this process the agent lease. */
 export async function runAgent(role: RoleContext, identity: Identity): Promise<void> {
   const { settings, log, signal, health } = role;
-  const kube = new Kube(ownEndpoint(settings), settings);
+  const kube = new Kube(ownEndpoint(settings), { silence: settings.silence, limits: MEMBER_LIMITS });
   health.needs('member', (timeout) => pingKube(kube, timeout));
   const bus = await Bus.await(settings, 'agent', log, signal, inboxPrefix(identity));
   health.needs('bus', () => pingBus(bus));

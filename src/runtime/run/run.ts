@@ -4,6 +4,7 @@ import type { Work } from '../../model/work.js';
 import { toMillis } from '../../platform/async/time.js';
 import { parseTenantKubeconfig } from '../../platform/auth/tenant-kubeconfig.js';
 import { PermanentError } from '../../platform/errors.js';
+import { MEMBER_LIMITS } from '../../platform/kube/limits.js';
 import { Transport } from '../../platform/kube/transport.js';
 import { digest } from '../../platform/text/json.js';
 import type { Connection, Context } from '../../sdk/context.js';
@@ -22,7 +23,6 @@ import type { RunScope } from './scope.js';
 import type { RunSecrets } from './secrets.js';
 
 const MAX_MEMORY = 16 * 1024;
-const MAX_TENANT_MEBIBYTES = 16;
 
 /** What a run starts from. */
 export interface RunInputs extends Omit<Tracking, 'lists'> {
@@ -138,7 +138,7 @@ export class Run {
     call.checkLease();
     const endpoint = parseTenantKubeconfig(kubeconfig);
     this.#secrets.add([kubeconfig, ...(endpoint.secrets ?? [])]);
-    const transport = new Transport(endpoint, settings.silence, MAX_TENANT_MEBIBYTES);
+    const transport = new Transport(endpoint, settings.silence, MEMBER_LIMITS);
     call.signal.addEventListener('abort', () => transport.close());
     return {
       server: transport.server,

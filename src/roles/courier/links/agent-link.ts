@@ -127,7 +127,9 @@ export class AgentLink {
     const cluster = this.#cluster;
     const { paused } = cluster.spec;
     const { consumer, ready } = this.#jobs;
-    if (health?.ready && !paused) consumer.set(this.member.uid, (signal) => this.#createConsumer(signal));
+    // An agent reports a member that is on trial as unhealthy, and takes its tasks.
+    const mayTakeTasks = health?.ready || health?.reason === 'Unhealthy';
+    if (mayTakeTasks && !paused) consumer.set(this.member.uid, (signal) => this.#createConsumer(signal));
     else consumer.stop();
 
     const readiness = readinessOf(health, { paused, consumer: this.#consumer?.state });

@@ -1,6 +1,7 @@
 import { Secret } from '../../../api/core.js';
 import type { MemberCluster } from '../../../api/member-cluster.js';
 import { watchHealth } from '../../../delivery/executor/member-health.js';
+import { OVER_LIMIT } from '../../../delivery/executor/probation.js';
 import { serveTasks } from '../../../delivery/executor/serve-tasks.js';
 import type { TaskQueue } from '../../../delivery/wire/task-queue.js';
 import type { Member } from '../../../delivery/wire/tasks.js';
@@ -11,6 +12,7 @@ import { aborted, childOf } from '../../../platform/async/signals.js';
 import { parseTenantKubeconfig } from '../../../platform/auth/tenant-kubeconfig.js';
 import { messageOf } from '../../../platform/errors.js';
 import { Kube } from '../../../platform/kube/kube.js';
+import { MEMBER_LIMITS } from '../../../platform/kube/limits.js';
 import type { Logger } from '../../../platform/process/log.js';
 import { redactedLog } from '../../../platform/process/redacted-log.js';
 import { digest } from '../../../platform/text/json.js';
@@ -109,17 +111,21 @@ export class PushLink {
     let kube: Kube;
     try {
       const endpoint = parseTenantKubeconfig(Buffer.from(encoded, 'base64').toString());
-      kube = new Kube(endpoint, this.context.settings);
+      kube = new Kube(endpoint, { silence: this.context.settings.silence, limits: MEMBER_LIMITS });
     } catch (error) {
       this.#transition({ type: 'kubeconfig-invalid', message: messageOf(error) });
       return;
     }
+    // A new courier or kubeconfig must not make `Ready` flap for a member that is still over a limit.
+    const breach = this.#cluster.status?.conditions?.find(
+      ({ type, reason }) => type === 'Ready' && reason === OVER_LIMIT,
+    );
     try {
-      for await (const health of watchHealth(kube, signal)) {
+      for await (const health of watchHealth(kube, signal, breach?.message)) {
         const message = kube.redactor.redact(health.message);
         this.#transition({ type: 'probed', health: { ...health, message }, kube });
         // The pooled connections may be as dead as the probe's was. The client opens new ones when it needs them.
-        if (!health.ready) kube.close();
+        if (this.#state.phase !== 'connected') kube.close();
       }
     } finally {
       this.#transition({ type: 'connection-closed' });

@@ -37,7 +37,7 @@ export function nextPushState(state: PushState, event: PushEvent): PushState {
       return notReady('InvalidKubeconfig', event.message);
     case 'probed': {
       const { health, kube } = event;
-      return health.ready ? { phase: 'connected', health, kube } : { phase: 'not-ready', health };
+      return health.ready || health.onTrial ? { phase: 'connected', health, kube } : { phase: 'not-ready', health };
     }
     case 'connection-closed':
       // The health is kept, so that `Ready` does not flap when a kubeconfig is renewed.

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { parse, stringify } from 'yaml';
 import { courierOf, sharing } from '../../../support/couriers.js';
+import { BEHAVIOURS, rogueServer } from '../../../support/rogue-server.js';
 import { useStack } from '../../../support/stack.js';
 import {
   answerTo,
@@ -179,6 +180,41 @@ describe('the courier', () => {
     } finally {
       for (const socket of sockets) socket.destroy();
       silent.close();
+    }
+  });
+
+  test('G13: members that go over a limit say why, once, and another is served meanwhile', async () => {
+    const causes = {
+      'endless-pages': /over 1000 pages|lists and watches without end/,
+      'huge-pages': /a list of over 32 MiB/,
+      'endless-answer': /an answer of over 16 MiB|most of the 128 MiB/,
+      'endless-event': /a watch event of over 16 MiB|most of the 128 MiB/,
+      flood: /floods us/,
+      drip: /takes over 9 s to send an answer/,
+      'null-items': /in place of a list/,
+      'inventory-bomb': /an inventory of over 80 MiB/,
+    };
+    const names = Object.keys(causes);
+    const identity = member.identity();
+    const rogues = await Promise.all(names.map((name) => rogueServer(BEHAVIOURS[name], identity)));
+    const versions = () =>
+      Promise.all(names.map(async (name) => (await stack.hub.get(`${MEMBERS}/${name}`)).metadata.resourceVersion));
+    try {
+      await Promise.all(names.map((name, index) => declareMember(stack, name, pointedAt(rogues[index].port))));
+      await until(() => rogues.every(({ requests }) => requests > 0));
+      expect((await ask([namespace('beside-rogues')])).code).toBe(200);
+      for (const [name, cause] of Object.entries(causes))
+        await readyIs(name, { status: 'False', reason: 'OverLimit', message: expect.stringMatching(cause) });
+
+      const [before, nulls] = [await versions(), rogues[names.indexOf('null-items')]];
+      const { requests } = nulls;
+      await until(() => nulls.requests > requests);
+      expect((await ask([namespace('beside-trials')])).code).toBe(200);
+      expect(await versions()).toEqual(before);
+      expect(courier.stderr).not.toMatch(/edge\.1".*is not ready/);
+    } finally {
+      await Promise.all(names.map((name) => stack.hub.delete(`${MEMBERS}/${name}`)));
+      for (const rogue of rogues) rogue.close();
     }
   });
 
