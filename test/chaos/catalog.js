@@ -9,7 +9,7 @@ import { readdirSync } from 'node:fs';
  *   nothing if there was none.
  * - `faults`: a list of `{ name, targets(testbed), inject(target, { testbed, random, wait }) }`. A target has a `name`,
  *   and may list the names of its `parts`. Each name gets one fault at a time. `inject` resolves once it has undone
- *   the fault, with `false` if it did nothing.
+ *   the fault, with `false` if it did nothing. Faults with `first: true` come before the others, so a short run has them.
  * - `checks`: a list of `{ name, verify(testbed, hub, complain) }`. `verify` calls `complain` for each violation, and
  *   returns a few words on what it compared. A check is repeated until it passes, unless it has `history: true`,
  *   because waiting cannot change the past. A check with `atRest: true` runs only after the last round.

@@ -30,6 +30,8 @@ test('a minute of random changes and faults breaks no guarantee', async () => {
   const { code, stdout, stderr } = await resultOf(run);
   if (code !== 0) throw new Error(`it ended with ${code}:\n${stdout}${stderr}`);
   expect(stdout).toMatch(/\n\| 1 \| 1 \| [1-9]\d* \| [1-9]\d* \| \d+ \| \d+ \| 0 \|\n$/);
+  for (const fault of ['etcd restored', 'filled with tasks', 'filled by another'])
+    expect(stdout).toMatch(new RegExp(`\\n +[1-9]\\d*  \\w+ server: ${fault}`));
   expect(processesIn(dir)).toEqual([]);
   expect(readdirSync(dir)).toEqual([]);
 }, 900_000);

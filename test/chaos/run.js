@@ -37,6 +37,7 @@ async function runRounds(testbed, storm, { minutes, patience, checks, setUp, tea
   const check = async (when, which) => {
     say(`Checking ${when}`);
     const verdicts = await verify(testbed, which, { patience, operate }, signal);
+    for (const restore of testbed.restores) restore.settledAt = Math.min(restore.settledAt, Date.now());
     return verdicts.map((verdict) => ({ ...verdict, when }));
   };
 

@@ -52,14 +52,17 @@ export class Storm {
 
   async #change(random) {
     const { name, make } = random.weighted(this.changes);
-    const made = await (async () => make(this.testbed, random))().catch(ignoreExpected);
+    const made = await this.testbed.exclusively(() => make(this.testbed, random)).catch(ignoreExpected);
     if (made) this.#count('changes', name, made.metadata);
   }
 
   /** Takes the next fault from a shuffled list, so that every kind of fault happens once before any happens twice. */
   async #fault(random, busy, wait) {
     const { testbed } = this;
-    if (this.#deck.length === 0) this.#deck = seeded(this.seed, 'deck', this.#steps.faults).shuffled(this.faults);
+    if (this.#deck.length === 0) {
+      const shuffled = seeded(this.seed, 'deck', this.#steps.faults).shuffled(this.faults);
+      this.#deck = shuffled.sort((a, b) => Number(b.first ?? false) - Number(a.first ?? false));
+    }
     const isFree = ({ name, parts = [] }) => ![name, ...parts].some((each) => busy.has(each));
     const index = this.#deck.findIndex((fault) => fault.targets(testbed).some(isFree));
     if (index < 0) return;

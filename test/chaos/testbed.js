@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { crdOf } from '../../dist/src/api/crds.js';
 import { joinAgent } from '../support/agents.js';
+import { limitAccount, MIB } from '../support/bus-storage.js';
 import { TestStack } from '../support/stack.js';
 import { PRUNING } from './changes/copies.js';
 import { Gadget } from './gadget.js';
@@ -22,6 +23,11 @@ export const ROLES = [
 ];
 
 const AGENTS = 2;
+
+/** The storage of the bus's account, which is small so that a fault can fill it. */
+export const BUS_ROOM = 128 * MIB;
+/** The messages that fill it have this token in their subjects, and are not kept as evidence. */
+export const FILLER = 'filler';
 
 /** The servers and roles of a run, and the evidence that is gathered about them. */
 export class Testbed {
@@ -41,9 +47,19 @@ export class Testbed {
   secrets = new Set([randomBytes(12).toString('hex')]);
   /** The UIDs of objects whose finalizers a change has removed. */
   forced = new Set();
+  /**
+   * Each restore of the hub: `{ at, lost, revived, settledAt }`. `lost` has the paths of what was made since the backup,
+   * and `revived` of what was deleted since. `settledAt` is when the checks next passed.
+   */
+  restores = [];
+  /** The objects that restores took from the hub, by UID. */
+  forgotten = new Map();
+  /** Each release of a member's held deletions: `{ member, at, message }`, with the hold's message. */
+  releases = [];
   /** When the last fault was undone. */
   faultsEndedAt = 0;
   timeline = [];
+  #lastAction = Promise.resolve();
 
   get hub() {
     return this.stack.hub;
@@ -71,9 +87,11 @@ export class Testbed {
     ]);
     for (const { status, reason } of results) if (status === 'rejected') throw reason;
 
+    await limitAccount(stack, { disk_storage: BUS_ROOM });
     stack.nats.subscribe('>', {
       callback: (error, message) =>
-        error ??
+        error ||
+        message.subject.includes(`.${FILLER}.`) ||
         this.traffic.push({
           at: Date.now(),
           subject: message.subject,
@@ -107,6 +125,13 @@ export class Testbed {
 
   stop() {
     return this.stack.stop();
+  }
+
+  /** Runs one action at a time, so that no change is made while a restore compares the hub before and after. */
+  exclusively(action) {
+    const result = this.#lastAction.then(action);
+    this.#lastAction = result.catch(() => undefined);
+    return result;
   }
 
   note(text) {

@@ -1,5 +1,5 @@
 // ConfigMaps that are sent to members and pruned there, and drift on the members.
-import { conditionOf, create, isLive, list, pathOf } from '../hub.js';
+import { conditionOf, create, isLive, keyOf, list, pathOf } from '../hub.js';
 
 const COPIED = { 'chaos.test/copied': 'yes' };
 const RELEASE = 'clusterbus.io/release-deletions';
@@ -18,6 +18,7 @@ export const PRUNING = { shop: pruning('shop'), vault: pruning('vault') };
 export const isCopied = ({ metadata }) => metadata.labels?.['chaos.test/copied'] === 'yes';
 
 const makeNamespace = (hub, name, tier) => create(hub, 'namespaces', { name, labels: { tier } });
+export const makeShop = (hub, random) => makeNamespace(hub, `shop-${random.word()}`, 'shop');
 const makeCopy = (hub, metadata, value) =>
   create(hub, 'configmaps', { ...metadata, labels: COPIED }, { data: { value } });
 const shops = async (api) =>
@@ -30,15 +31,24 @@ const selectVault = (hub, tier) =>
 /** Deletes an object on the hub, and notes its path. No name is used twice, so a member may delete only these paths. */
 async function drop({ hub, dropped }, plural, { metadata } = {}) {
   if (!metadata) return undefined;
+  // A namespace's objects are noted one by one, because a restore may bring it back without some of them.
+  const inside =
+    plural === 'namespaces' ? (await copies(hub)).filter((each) => each.metadata.namespace === metadata.name) : [];
+  for (const each of inside) dropped.add(pathOf('configmaps', each.metadata));
   dropped.add(pathOf(plural, metadata));
   return (await hub.delete(pathOf(plural, metadata))) && { metadata };
 }
 
-/** Releases the deletions that are held for a member, unless a typo is the cause. */
-async function release({ hub }, cluster) {
+/**
+ * Releases the deletions that are held for a member, unless a typo may be the cause. A hold after a restore can include
+ * the objects of `vault`, so unless the typo is fixed for good, its message must name every object.
+ */
+async function release({ hub, releases }, cluster, { typoFixed = false } = {}) {
   const { status, reason, message } = (cluster && conditionOf(cluster, 'DeletionsHeld')) ?? {};
   if (status !== 'True' || ['PropagationEdited', 'Releasing'].includes(reason)) return undefined;
+  if (reason === 'HubRestored' && !typoFixed && /vault|\d more/.test(message)) return undefined;
   const [, token] = new RegExp(`${RELEASE}=(\\w+)`).exec(message);
+  releases.push({ member: keyOf(cluster), at: Date.now(), message });
   return hub.patch(pathOf('memberclusters', cluster.metadata), { metadata: { annotations: { [RELEASE]: token } } });
 }
 
@@ -54,15 +64,14 @@ export async function setUp({ hub }) {
 
 export async function operate(testbed) {
   await selectVault(testbed.hub, 'vault');
-  for (const cluster of await list(testbed.hub, 'memberclusters')) await release(testbed, cluster);
+  for (const cluster of await list(testbed.hub, 'memberclusters')) await release(testbed, cluster, { typoFixed: true });
 }
 
 export const changes = [
   {
     name: 'pruned namespace made',
     weight: 3,
-    make: async ({ hub }, random) =>
-      (await shops(hub)).length < 3 && makeNamespace(hub, `shop-${random.word()}`, 'shop'),
+    make: async ({ hub }, random) => (await shops(hub)).length < 3 && makeShop(hub, random),
   },
   {
     name: 'pruned namespace deleted',

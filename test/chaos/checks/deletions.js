@@ -1,19 +1,59 @@
-/** This checks the requests and not the outcome, because drift repair would put back what was wrongly deleted. */
-function verify({ members, replicas, dropped }, hub, complain) {
+// These check the requests and not the outcome, because drift repair would put back what was wrongly deleted.
+import { keyOf } from '../hub.js';
+
+/** Each DELETE that a member's proxy saw: `{ link, member, path, at }`. */
+function deletionsOf({ members, agentMember, replicas }) {
   const links = [
-    ...members.map(({ name, proxy }) => [name, proxy]),
-    ...replicas.filter(({ role }) => role === 'agent').map(({ name, hub }) => [name, hub]),
+    ...members.map(({ name, place, proxy }) => [name, place, proxy]),
+    ...replicas.filter(({ role }) => role === 'agent').map(({ name, hub }) => [name, agentMember.place, hub]),
   ];
-  let count = 0;
-  for (const [name, { requests }] of links) {
-    for (const { method, path } of requests) {
+  return links.flatMap(([link, place, { requests }]) =>
+    requests
       // The inventory is kept there.
-      if (method !== 'DELETE' || path.startsWith('/api/v1/namespaces/clusterbus-system/configmaps/')) continue;
-      count++;
-      if (!dropped.has(path) && !dropped.has(path.replace(/\/configmaps\/.*/, ''))) complain(`${name}: DELETE ${path}`);
-    }
-  }
-  return `${count} deletions`;
+      .filter(
+        ({ method, path }) =>
+          method === 'DELETE' && !path.startsWith('/api/v1/namespaces/clusterbus-system/configmaps/'),
+      )
+      .map(({ path, at }) => ({ link, member: keyOf({ metadata: place }), path, at })),
+  );
 }
 
-export const checks = [{ name: 'nothing was deleted from a member that the hub still had', history: true, verify }];
+/** The restore that had made the hub forget the object by the time of its deletion. */
+const lossBefore = ({ restores }, { path, at }) => restores.find((each) => each.lost.has(path) && each.at <= at);
+
+function verifyDropped(testbed, hub, complain) {
+  const deletions = deletionsOf(testbed);
+  for (const deletion of deletions) {
+    const { link, path, at } = deletion;
+    // A restore brings back what was deleted since the backup, but the task to delete it may be on its way already.
+    const wasDropped = ({ revived, settledAt }) => at < settledAt && revived.has(path);
+    if (!testbed.dropped.has(path) && !testbed.restores.some(wasDropped) && !lossBefore(testbed, deletion))
+      complain(`${link}: DELETE ${path}`);
+  }
+  return `${deletions.length} deletions`;
+}
+
+/** A hold's message names its first objects, and counts the others. */
+const mayCover = ({ message }, path) => new RegExp(`\\d more|[ /]${path.split('/').at(-1)}[,.]`).test(message);
+
+function verifyHeld(testbed, hub, complain) {
+  const { restores, releases } = testbed;
+  let released = 0;
+  for (const deletion of deletionsOf(testbed)) {
+    const { link, member, path, at } = deletion;
+    const restore = lossBefore(testbed, deletion);
+    if (!restore) continue;
+    if (
+      releases.some((each) => each.member === member && restore.at < each.at && each.at <= at && mayCover(each, path))
+    )
+      released++;
+    else complain(`${link}: DELETE ${path}, ${at - restore.at} ms after a restore and without a release`);
+  }
+  const lost = restores.reduce((sum, each) => sum + each.lost.size, 0);
+  return `${restores.length} restores lost ${lost} objects, and ${released} deletions of them followed a release`;
+}
+
+export const checks = [
+  { name: 'nothing was deleted from a member that the hub still had', history: true, verify: verifyDropped },
+  { name: 'nothing that a restore lost was deleted from a member before a release', history: true, verify: verifyHeld },
+];

@@ -20,16 +20,18 @@ function verifyNoneStuck(testbed, hub, complain) {
 }
 
 /** The Gadget function's work log has each Gadget that it worked on, the Secret that it held, and each cleanup. */
-function verifyCleanups({ forced }, hub, complain) {
+function verifyCleanups({ forced, forgotten }, hub, complain) {
   const worklog = find(hub.configmaps, { namespace: 'default', name: 'worklog' }).data ?? {};
   let count = 0;
   for (const [entry, name] of Object.entries(worklog)) {
     const [what, uid] = entry.split('.');
     if (what !== 'made' || forced.has(uid) || hub.gadgets.some(({ metadata }) => metadata.uid === uid)) continue;
     const [held, cleaned] = [worklog[`held.${uid}`], worklog[`cleaned.${uid}`]];
+    // A run that outlasts a restore logs its work on a Gadget, or with a Secret, that the hub has forgotten.
+    if (forgotten.has(uid)) continue;
     count++;
     if (!cleaned) complain(`Gadget ${name} (${uid}) went without its cleanup`);
-    else if (held && held !== cleaned)
+    else if (held && held !== cleaned && !forgotten.has(held))
       complain(`Gadget ${name} (${uid}) lost the Secret that it held before its cleanup`);
   }
   return `${count} deleted Gadgets`;

@@ -9,7 +9,7 @@ const matches = ({ matchLabels = {} }, { metadata }) =>
 
 /** A namespace's labels and annotations, without those that Kubernetes and clusterbus add. */
 function contentOf({ metadata: { labels = {}, annotations = {} } }) {
-  const own = ([key]) => !/^(kubernetes|clusterbus)\.io\//.test(key);
+  const own = ([key]) => !/^(kubernetes|(sent\.)?clusterbus)\.io\//.test(key);
   return Object.fromEntries([...Object.entries(labels), ...Object.entries(annotations)].filter(own));
 }
 
