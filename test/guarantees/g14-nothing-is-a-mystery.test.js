@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readRecords } from '../../dist/src/bus/backlog.js';
+import { readRecords } from '../../dist/src/bus/records.js';
 import { credsOf } from '../../dist/src/install/credentials/accounts.js';
 import { functionUser, inboxOf, subscriberUser } from '../../dist/src/install/credentials/rights.js';
 import { readSigner } from '../../dist/src/install/credentials/signer.js';
@@ -220,9 +220,7 @@ describe('G14: reading the records for status misses none', () => {
       await Promise.all(Array.from({ length: 500 }, (_, i) => put(from + i)));
   }
   async function read() {
-    let count = 0;
-    await readRecords(bus, { fn: 'crowd', signal: AbortSignal.timeout(60_000) }, () => count++);
-    return count;
+    return (await readRecords(bus, { fn: 'crowd', signal: AbortSignal.timeout(60_000) })).length;
   }
   beforeAll(() => store(COUNT));
   beforeEach(async () => void (bus = await Bus.connect(readSettings(stack.env), 'test')));

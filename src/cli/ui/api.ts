@@ -63,7 +63,7 @@ export class Api {
           .slice(0, MAX_CAUSES)
           .map(([first, ...others]) => ({
             object: formatName(first),
-            target: first.mapped ? undefined : `${each.on}/${formatName(first)}`,
+            target: first.mapped || first.batch ? undefined : `${each.on}/${formatName(first)}`,
             others: others.length,
             message: clip(first.message, 240),
           })),
