@@ -76,7 +76,7 @@ export async function readBacklogs(
       if (!backlog) continue;
       backlog.objects++;
       // Every change passes through this state on its way to a member, so it is progress and not a wait.
-      const isDelivering = each.batched && awaitsAnswers(each.record);
+      const isDelivering = each.batch !== undefined && awaitsAnswers(each.record);
       if (each.record.outcome === 'requeued' && each.record.failures <= 0 && !isDelivering)
         backlog.waiting.push(unfinishedOf(each));
     }

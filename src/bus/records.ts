@@ -1,5 +1,5 @@
 // Reads the run records, and finds the record of each object in them, whether it ran alone or in a batch.
-import { recordsIn } from '../model/batch.js';
+import { BATCH, recordsIn } from '../model/batch.js';
 import { jobKey, type JobName, parseJobKey, RECORDS, recordSchema, type RunRecord } from '../model/record.js';
 import type { Bus, Stored } from '../platform/nats/bus.js';
 import { replay } from '../platform/nats/follow.js';
@@ -16,8 +16,8 @@ export interface StoredRecord {
   time: number;
   /** That lease's length in milliseconds, or 0 if there is no lease. */
   leaseDuration: number;
-  /** Set if this is one object's part in the record of a batch. */
-  batched?: boolean;
+  /** If this is one object's part in the record of a batch: the `jobKey` of that batch. */
+  batch?: string;
 }
 
 /** The record of a job that has finished a run. */
@@ -60,7 +60,11 @@ export function byObject(records: Iterable<StoredRecord>): Map<string, FinishedR
   const objects = new Map<string, FinishedRecord>();
   for (const stored of [...records].sort((a, b) => a.seq - b.seq)) {
     for (const own of stored.record ? recordsIn(stored.job, stored.record, stored.time) : [])
-      objects.set(jobKey(own.job), { ...stored, ...own, batched: own.job !== stored.job });
+      objects.set(jobKey(own.job), {
+        ...stored,
+        ...own,
+        batch: stored.job.routeKey === BATCH ? jobKey(stored.job) : undefined,
+      });
   }
   return objects;
 }

@@ -83,6 +83,11 @@ hubCommand('status', 'Show the fleet and the functions.')
   .option('--failing', 'only the clusters and functions that are failing or cannot work')
   .option('--all', 'list each cluster and failure, however many there are')
   .option('-w, --watch', 'keep it up to date')
+  .option(
+    '--wait',
+    'first wait until each reachable member has confirmed what the hub holds: exit 0, or 1 with why not',
+  )
+  .option('--timeout <duration>', 'how long to wait for that, or 0 for no limit (default: 3m)')
   .addOption(output())
   .action(async (flags: object) => (await import('./status.js')).status(flags));
 

@@ -1,36 +1,63 @@
 import { MemberCluster } from '../api/member-cluster.js';
+import { FunctionRegistration } from '../api/registration.js';
 import { READ_RECORDS_TIMEOUT, type Unfinished } from '../bus/backlog.js';
 import { connected, type Connections } from '../inspect/connections.js';
 import { summarize } from '../inspect/status/fleet.js';
 import { blockerOf, NO_WATCHER, readFunctions } from '../inspect/status/functions.js';
 import { type FleetState, LiveFleet } from '../inspect/status/live-fleet.js';
+import { waitForMembers } from '../inspect/status/wait.js';
 import { watcherIsActive } from '../inspect/stored-history.js';
-import { sleep } from '../platform/async/time.js';
+import { LONGEST_TIMER, sleep, toMillis } from '../platform/async/time.js';
+import { messageOf, UsageError } from '../platform/errors.js';
 import type { Scope } from '../platform/kube/kube.js';
 import { parseSelector } from './arguments.js';
 import { jsonText } from './print/output.js';
 import { statusText, type View } from './print/status-text.js';
+import { waitFailure, waitText } from './print/wait-text.js';
 import { clock } from './print/wording.js';
 import { untilStopped } from './roles/role.js';
+
+const DEFAULT_TIMEOUT = '3m';
 
 interface StatusFlags extends View {
   context?: string;
   allNamespaces?: boolean;
   watch?: boolean;
+  wait?: boolean;
+  timeout?: string;
   output?: string;
 }
 
 export async function status(flags: StatusFlags): Promise<void> {
   const namespace = flags.allNamespaces ? undefined : flags.namespace;
   const scope = { namespace, selector: parseSelector(flags.selector ?? '') };
+  const timeout = timeoutOf(flags);
   await connected('status', flags, async ({ hub, bus, registrations }) => {
+    const waited = timeout && (await waitForMembers({ hub, bus }, scope, timeout));
     const problems = (await watcherIsActive(bus)) ? [] : [NO_WATCHER];
     if (flags.watch) return watch({ hub, bus }, scope, flags);
     const clusters = await hub.list<MemberCluster>(MemberCluster, scope);
-    const functions = await readFunctions(bus, registrations, AbortSignal.timeout(READ_RECORDS_TIMEOUT));
+    const current = waited ? await hub.list<FunctionRegistration>(FunctionRegistration) : registrations;
+    const functions = await readFunctions(bus, current, AbortSignal.timeout(READ_RECORDS_TIMEOUT));
     const state = filterState({ clusters: summarize(clusters, functions), functions, problems }, scope, flags);
-    process.stdout.write(flags.output ? `${jsonText(state, 2)}\n` : statusText(state, flags));
+    if (flags.output) process.stdout.write(`${jsonText({ ...state, wait: waited }, 2)}\n`);
+    else process.stdout.write(statusText(state, flags) + (waited ? waitText(waited, flags.all) : ''));
+    const failure = waited && waitFailure(waited);
+    if (failure) throw new Error(failure);
   });
+}
+
+/** With `--wait`, a signal that aborts when its time is up. */
+function timeoutOf({ wait, watch, timeout }: StatusFlags): AbortSignal | undefined {
+  if (wait && watch) throw new UsageError('--wait ends and --watch does not: give only one');
+  if (!wait && timeout !== undefined) throw new UsageError('--timeout is the limit of --wait: give both');
+  if (!wait) return undefined;
+  try {
+    const limit = /^0+(ms|[smh])?$/.test(timeout ?? '') ? LONGEST_TIMER : toMillis(timeout ?? DEFAULT_TIMEOUT);
+    return AbortSignal.timeout(Math.min(Math.ceil(limit), LONGEST_TIMER));
+  } catch (error) {
+    throw new UsageError(`--timeout: ${messageOf(error)}`);
+  }
 }
 
 /**
