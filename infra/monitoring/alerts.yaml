@@ -63,7 +63,7 @@ groups:
         for: 5m
         labels: { severity: critical }
         annotations:
-          summary: "Couriers serve {{ $value }} of the fleet's 16 shards."
+          summary: "Couriers serve {{ $value }}/16 of the fleet's shards."
           runbook_url: docs/guides/runbooks.md#clusterbusmembersunserved
 
       - alert: ClusterbusMemberOutOfContact

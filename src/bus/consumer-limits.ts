@@ -5,7 +5,7 @@ import { BusCode } from '../platform/nats/error-codes.js';
 import { explainRefusal } from '../platform/nats/refusals.js';
 import { STREAMS } from './streams.js';
 
-// Each member has a consumer, and so has each work queue of a function and each reader. From 2.15 on, nats-server
+// Each agent has a consumer, and so has each work queue of a function and each reader. From 2.15 on, nats-server
 // allows a stream 1,000 consumers unless the stream or its account sets a limit, and it treats -1 as "not set".
 
 /** The limit that clusterbus gives a stream. It is the highest possible, so it never lowers an operator's limit. */

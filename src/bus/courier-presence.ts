@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import { BASE_SHARDS } from '../model/shards.js';
 import { INTERNAL } from '../model/subjects.js';
 import type { Bus } from '../platform/nats/bus.js';
+import { SHARD_COUNTS } from '../platform/process/settings.js';
 import { decode } from '../platform/text/json.js';
 
 const SUBJECT = `${INTERNAL}.couriers`;
@@ -10,6 +12,8 @@ const helloSchema = z.object({
   id: z.string().max(64),
   /** `able`: the courier can take shards. `blind`: it cannot watch the hub. `leaving`: it is shutting down. */
   state: z.enum(['able', 'blind', 'leaving']),
+  /** The number of shards that it is set to. Earlier releases leave it out. */
+  shards: z.literal(SHARD_COUNTS).default(BASE_SHARDS),
 });
 
 /** The heartbeat by which a courier tells the other couriers that it exists. */

@@ -5,6 +5,8 @@ import { type Bus, isConflict, type Stored } from '../platform/nats/bus.js';
 import { STATE_STREAM } from './streams.js';
 
 const HOLDER = 'Clusterbus-Holder';
+/** A group's name follows this in the place of a holder's id. */
+const GROUP = 'group ';
 const TTL = 'Clusterbus-Lease';
 
 /** The holder gives up this fraction of the lease's duration before anyone may take over. */
@@ -28,17 +30,27 @@ export function leaseDurationOf(message: Stored, defaultTtl: number): number {
   return Math.min(Math.max(Number(message.header(TTL)) || 0, 0), MAX_DURATION);
 }
 
+/** The name of the group that wrote this message, if a group did. */
+export function groupOf(message: Stored): string | undefined {
+  const holder = message.header(HOLDER);
+  return holder.startsWith(GROUP) ? holder.slice(GROUP.length) : undefined;
+}
+
 /**
  * The sole right to one subject of the state stream, taken and renewed by compare-and-swap.
  *
  * No clocks are compared. The holder counts from before it sent its last renewal, and a successor from when it
  * saw that renewal, so the holder always gives up first.
+ *
+ * Several processes can hold a lease together by claiming it for the same `group`. A renewal by one counts for all.
  */
 export class Lease {
-  readonly #holder = randomUUID();
+  readonly #holder: string;
   readonly #ended = new AbortController();
   #revision: number;
   #sinceConfirmed = (): number => Infinity;
+  /** Counts from before the request that showed `#revision`. */
+  #sinceSeen = (): number => Infinity;
   #timers: NodeJS.Timeout[] = [];
   #renewing?: Promise<void>;
   #releasing = false;
@@ -48,24 +60,26 @@ export class Lease {
   private constructor(
     private readonly bus: LeaseStore,
     private readonly subject: string,
-    private readonly ttl: number,
+    private ttl: number,
     private readonly body: string,
     /** The subject's revision before the claim, or 0 if it had no message. */
     readonly after: number,
+    private readonly group?: string,
   ) {
+    this.#holder = group === undefined ? randomUUID() : GROUP + group;
     this.#revision = after;
   }
 
   /**
    * Takes the lease, or returns `undefined` if the subject is no longer at revision `after`. The caller must have made
-   * sure that no live lease is stored at that revision.
+   * sure that no live lease is stored at that revision, unless it is that of the same group.
    */
   static async claim(
     bus: LeaseStore,
     subject: string,
-    options: { after: number; ttl: number; body: string },
+    options: { after: number; ttl: number; body: string; group?: string },
   ): Promise<Lease | undefined> {
-    const lease = new Lease(bus, subject, options.ttl, options.body, options.after);
+    const lease = new Lease(bus, subject, options.ttl, options.body, options.after, options.group);
     try {
       await lease.#write(options.body, options.ttl);
     } catch (error) {
@@ -91,8 +105,12 @@ export class Lease {
     this.signal.throwIfAborted();
   };
 
-  /** Frees the lease and leaves `body` on the subject. Returns false if the lease was lost first. */
+  /**
+   * Frees the lease and leaves `body` on the subject. Returns false if the lease was lost first. A group's lease is
+   * only abandoned, since others may still hold it.
+   */
   async release(body: string): Promise<boolean> {
+    if (this.group !== undefined) this.abandon();
     this.#releasing = true;
     await this.#renewing;
     const released = await this.#writeUntilStored(body, 0);
@@ -130,21 +148,36 @@ export class Lease {
         await this.#write(body, ttl);
         return true;
       } catch (error) {
-        if (isConflict(error)) await this.#resolveConflict(messageOf(error));
+        if (isConflict(error) && (await this.#resolveConflict(messageOf(error)))) return true;
         await sleep(isConflict(error) ? 10 : 100, this.signal);
       }
     }
     return false;
   }
 
-  /** The conflict may be with this holder's own write, whose acknowledgement was lost. If not, the lease is lost. */
-  async #resolveConflict(conflict: string): Promise<void> {
+  /**
+   * The conflict may be with this holder's own write, whose acknowledgement was lost, or with its group's. If not, the
+   * lease is lost. Returns true if the group has renewed the lease, so that hundreds of holders need not all write.
+   */
+  async #resolveConflict(conflict: string): Promise<boolean> {
+    const sinceAsked = stopwatch();
     try {
       const last = await this.bus.last(STATE_STREAM, this.subject);
-      if (last?.header(HOLDER) === this.#holder) this.#revision = last.seq;
-      else this.#end(`the lease was lost (${conflict})`);
+      if (last?.header(HOLDER) !== this.#holder) {
+        this.#end(`the lease was lost (${conflict})`);
+        return false;
+      }
+      const renewed = this.group !== undefined && last.seq > this.#revision;
+      if (renewed) {
+        // That write came after the previous revision was seen. No holder may shorten the lease that another counts on.
+        this.#sinceConfirmed = this.#sinceSeen;
+        this.ttl = Math.max(this.ttl, leaseDurationOf(last, 0));
+      }
+      [this.#revision, this.#sinceSeen] = [last.seq, sinceAsked];
+      return renewed;
     } catch {
       // The next attempt meets the same conflict, and asks again.
+      return false;
     }
   }
 
@@ -152,7 +185,7 @@ export class Lease {
     const sinceSent = stopwatch();
     const headers = { [HOLDER]: this.#holder, [TTL]: String(ttl) };
     this.#revision = await this.bus.publish(this.subject, body, { after: this.#revision, headers });
-    this.#sinceConfirmed = sinceSent;
+    this.#sinceConfirmed = this.#sinceSeen = sinceSent;
   }
 
   #end(why: string): void {

@@ -16,6 +16,12 @@ export const INVENTORY_PARTS = 128;
 /** The subject prefix under which `ctx.send` caches what it has sent. */
 export const SENT = `${INTERNAL}.sent`;
 
+/**
+ * The subject prefix under which the tasks stream announces each task that it has stored. It is within the couriers'
+ * inbox, which no other role may read.
+ */
+export const TASK_NOTICES = '_INBOX_clusterbus.courier.tasks';
+
 const stream = (
   name: string,
   prefix: string,
@@ -41,7 +47,10 @@ export const STREAMS = [
   stream(STATE_STREAM, STATE, { max_msgs_per_subject: 1 }),
   // One message a subject, so that a burst of changes to one object is one piece of work.
   stream(WORK_STREAM, WORK, { max_msgs_per_subject: 1, retention: RetentionPolicy.Workqueue }),
-  stream(TASKS_STREAM, TASKS, { retention: RetentionPolicy.Workqueue }),
+  stream(TASKS_STREAM, TASKS, {
+    retention: RetentionPolicy.Workqueue,
+    republish: { src: `${TASKS}.>`, dest: `${TASK_NOTICES}.>`, headers_only: true },
+  }),
   stream(RESULTS_STREAM, RESULTS, { max_msgs_per_subject: 256, ...expiring(1) }),
   // Members write here. Each subject is spelt out, so that no member can store more than a fixed number of messages.
   stream(INVENTORY_STREAM, '', {

@@ -57,12 +57,14 @@ export async function ensureStreams(bus: Bus, claim: HubClaim): Promise<Map<stri
         .add({ ...config, metadata, num_replicas: claim.replicas ?? 1 })
         .catch(explainRefusal('the stream', config.name)));
     const replicas = claim.replicas ?? info.config.num_replicas;
-    if (info.config.metadata?.[HUB] !== claim.hub || info.config.num_replicas !== replicas) {
+    const lacksNotices = config.republish && config.republish.dest !== info.config.republish?.dest;
+    if (info.config.metadata?.[HUB] !== claim.hub || info.config.num_replicas !== replicas || lacksNotices) {
       // The other hub's tasks must not reach members of the same names.
       if (info.config.metadata?.[HUB] !== claim.hub && config.retention) await bus.jsm.streams.purge(config.name);
       info = await updateStream(bus, config.name, {
         metadata: { ...info.config.metadata, ...metadata },
         num_replicas: replicas,
+        ...(lacksNotices && { republish: config.republish }),
         // Each replica counts against the account's storage, so the active watcher must divide the room again.
         ...(replicas > info.config.num_replicas && !usageOf(info).fixed && { max_bytes: -1 }),
       }).catch(explainRefusal('an update of', config.name));

@@ -2,6 +2,7 @@ import { cursorFits } from '../../dist/src/bus/sink-cursor.js';
 import { STREAMS } from '../../dist/src/bus/streams.js';
 import { ensureStreams } from '../../dist/src/bus/topology.js';
 import { lastTaskSeq } from '../../dist/src/delivery/wire/task-queue.js';
+import { TaskReader } from '../../dist/src/delivery/wire/task-reader.js';
 import { Bus } from '../../dist/src/platform/nats/bus.js';
 import { puppetry, widgetCrd } from '../support/puppet.js';
 import { useStack } from '../support/stack.js';
@@ -48,6 +49,43 @@ test('G1, G9: a JetStream cluster of three that loses a leader loses no change',
     { timeout: 60_000 },
   );
 }, 400_000);
+
+test("G4, G9: a member's tasks are read in order from a cluster that loses their stream's leader", async () => {
+  const { url, servers } = await stack.startBusCluster(3);
+  const nats = await stack.connect({ servers: url.split(',') });
+  const bus = new Bus(nats, nats.jetstream(), await nats.jetstreamManager({ checkAPI: false }));
+  const patiently = (attempt) => until(attempt, { timeout: 60_000 });
+  await patiently(() => ensureStreams(bus, { hub: 'hub', adopt: false, replicas: 3 }));
+  const stop = new AbortController();
+  const reader = new TaskReader(bus);
+  const queue = reader.queueOf({ namespace: 'default', name: 'edge' }, 0, stop.signal);
+  const taken = [];
+  const reading = (async () => {
+    while (!stop.signal.aborted) {
+      const task = await patiently(async () => [await queue.next(0, stop.signal)]).then(([next]) => next);
+      if (task) taken.push(Buffer.from(task.data).toString());
+      task?.finish();
+    }
+  })();
+  const ids = Array.from({ length: 40 }, (_, index) => `task-${index}`);
+  const publish = (id) => patiently(() => bus.publish('clusterbus.tasks.default.edge', id, { id }));
+  try {
+    for (const id of ids.slice(0, 20)) await publish(id);
+    // No sweep has run, so notices led to these.
+    await until(() => taken.length >= 10);
+    const { cluster } = await bus.jsm.streams.info('CLUSTERBUS_TASKS');
+    await servers[Number(cluster.leader.replace('node-', ''))].kill();
+    for (const id of ids.slice(20)) await publish(id);
+    await patiently(async () => {
+      await reader.sweep();
+      expect((await bus.jsm.streams.info('CLUSTERBUS_TASKS')).state.messages).toBe(0);
+    });
+  } finally {
+    stop.abort();
+    await reading;
+  }
+  expect(taken.filter((id, index) => id !== taken[index - 1])).toEqual(ids);
+}, 200_000);
 
 test('G9: the stream state that a replica without a leader reports is not mistaken for lost data', async () => {
   const { url, servers } = await stack.startBusCluster(3);

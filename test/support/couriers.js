@@ -1,4 +1,4 @@
-import { shardOf, SHARDS } from '../../dist/src/model/shards.js';
+import { BASE_SHARDS, shardOf } from '../../dist/src/model/shards.js';
 import { toNameTokens } from '../../dist/src/model/subjects.js';
 import { until } from './until.js';
 
@@ -6,10 +6,10 @@ import { until } from './until.js';
 export const shardsOf = ({ stderr }) => JSON.parse([...stderr.matchAll(/"shares":(\[.*?\])/g)].at(-1)?.[1] ?? '[]');
 
 /** Waits until these couriers each have some shards, and together each shard once. */
-export const sharing = (couriers) =>
+export const sharing = (couriers, count = BASE_SHARDS) =>
   until(() => {
     const shards = couriers.map(shardsOf);
-    expect(shards.flat().sort((a, b) => a - b)).toEqual([...Array(SHARDS).keys()]);
+    expect(shards.flat().sort((a, b) => a - b)).toEqual([...Array(count).keys()]);
     expect(shards).not.toContainEqual([]);
   });
 
@@ -17,7 +17,7 @@ const shardOfMember = (name) => shardOf(toNameTokens({ namespace: 'default', nam
 
 /** Names of members in `default`, so many in each shard. Any courier that has a shard then has some of them. */
 export function namesInEachShard(count) {
-  const shards = Array.from({ length: SHARDS }, () => []);
+  const shards = Array.from({ length: BASE_SHARDS }, () => []);
   for (let index = 0; shards.some(({ length }) => length < count); index++)
     shards[shardOfMember(`m${index}`)].push(`m${index}`);
   return shards.flatMap((names) => names.slice(0, count));

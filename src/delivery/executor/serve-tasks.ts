@@ -4,7 +4,7 @@ import { backoff, sleep } from '../../platform/async/time.js';
 import { messageOf } from '../../platform/errors.js';
 import { InventoryManager, type ManagerContext } from '../inventory/manager.js';
 import { encodeResult, type ItemResult, succeeded } from '../wire/task-encoding.js';
-import type { TakenTask, TaskQueue } from '../wire/task-queue.js';
+import type { TakenTask, TaskSource } from '../wire/task-queue.js';
 import { type Member, resultSubject, UNREPORTED_HEADER } from '../wire/tasks.js';
 import { execute, type Target } from './execute.js';
 import { probe } from './member-health.js';
@@ -12,7 +12,7 @@ import { observeTask } from './task-telemetry.js';
 
 interface ExecutorContext extends Target, ManagerContext {
   /** Called again whenever the queue is lost. */
-  openQueue: () => Promise<TaskQueue>;
+  openQueue: () => Promise<TaskSource>;
 }
 
 /**

@@ -7,7 +7,7 @@ import type { NamespacedName } from '../../platform/kube/object.js';
 import { type Bus, hasBusCode, type Stored, stored } from '../../platform/nats/bus.js';
 import { BusCode } from '../../platform/nats/error-codes.js';
 import { explainRefusal } from '../../platform/nats/refusals.js';
-import { leaderInfo } from '../../platform/nats/stream-info.js';
+import { leaderInfo, requireLeader } from '../../platform/nats/stream-info.js';
 import { taskSubject } from './tasks.js';
 
 /** A consumer is named after its member's UID, so that a later member of the same name gets a different one. */
@@ -30,8 +30,14 @@ export interface TakenTask extends Stored {
   handBack(): void;
 }
 
-/** One member's tasks. The next is handed out only when the last one is finished or withdrawn. */
-export class TaskQueue {
+/** One member's tasks, in order. */
+export interface TaskSource {
+  /** `undefined` if the signal aborted, or no task came. It may give up after `wait` milliseconds. */
+  next(wait: number, signal: AbortSignal): Promise<TakenTask | undefined>;
+}
+
+/** An agent's consumer. It hands out the next task only when the last one is finished or withdrawn. */
+export class TaskQueue implements TaskSource {
   private constructor(
     private readonly bus: Bus,
     private readonly uid: string,
@@ -45,7 +51,7 @@ export class TaskQueue {
   /**
    * Creates the consumer if it is missing. A task is redelivered if its executor is silent for `ackWait` milliseconds.
    */
-  static async create(bus: Bus, member: NamespacedName & { uid: string }, ackWait: number): Promise<TaskQueue> {
+  static async create(bus: Bus, member: NamespacedName & { uid: string }, ackWait: number): Promise<void> {
     const config = {
       durable_name: consumerName(member.uid),
       filter_subject: taskSubject(member),
@@ -61,7 +67,6 @@ export class TaskQueue {
         throw error;
       })
       .catch(explainRefusal('a consumer of', TASKS_STREAM));
-    return new TaskQueue(bus, member.uid);
   }
 
   /** `undefined` if none came within `wait`, or the signal aborted. Throws if the consumer is gone. */
@@ -115,11 +120,16 @@ export class TaskQueue {
   }
 }
 
+const memberIn = (subject: string): NamespacedName => fromNameTokens(subject.slice(TASKS.length + 1));
+
+export async function membersWithTasks(bus: Bus): Promise<NamespacedName[]> {
+  const { state } = requireLeader(await bus.jsm.streams.info(TASKS_STREAM, { subjects_filter: `${TASKS}.*.*` }));
+  return Object.keys(state.subjects ?? {}).map(memberIn);
+}
+
 /** Each member that has waiting tasks (without a UID) or a consumer of ours (with one). */
 export async function listQueues(bus: Bus): Promise<(NamespacedName & { uid?: string })[]> {
-  const memberIn = (subject: string): NamespacedName => fromNameTokens(subject.slice(TASKS.length + 1));
-  const { state } = await bus.jsm.streams.info(TASKS_STREAM, { subjects_filter: `${TASKS}.*.*` });
-  const queues: (NamespacedName & { uid?: string })[] = Object.keys(state.subjects ?? {}).map(memberIn);
+  const queues: (NamespacedName & { uid?: string })[] = await membersWithTasks(bus);
   for await (const { name, config } of bus.jsm.consumers.list(TASKS_STREAM)) {
     if (!name.startsWith(PREFIX) || !config.filter_subject) continue;
     queues.push({ ...memberIn(config.filter_subject), uid: untoken(name.slice(PREFIX.length)) });

@@ -1,6 +1,6 @@
+import { shardHolders } from '../../bus/shard-leases.js';
 import { DISPATCHER } from '../../bus/sink-cursor.js';
 import { holderOfLease } from '../../bus/standby.js';
-import { SHARDS } from '../../model/shards.js';
 import { STATE } from '../../model/subjects.js';
 import type { Bus } from '../../platform/nats/bus.js';
 import { VERSION } from '../../platform/process/version.js';
@@ -12,9 +12,9 @@ export async function checkRoles(bus: Bus, needs: { courier: boolean; dispatcher
     (await Promise.all(subjects.map((subject) => holderOfLease(bus, subject)))).filter(
       (holder) => holder !== undefined,
     );
-  const [watcher, courier, dispatcher] = await Promise.all([
+  const [watcher, { count, holders: courier }, dispatcher] = await Promise.all([
     holders(`${STATE}.watcher`),
-    holders(...Array.from({ length: SHARDS }, (_, shard) => `${STATE}.courier.${shard}`)),
+    shardHolders(bus),
     holders(`${DISPATCHER}.calls`),
   ]);
   const start = (role: string): string => `start "clusterbus ${role}"; if one runs, its log says what it waits for`;
@@ -23,9 +23,9 @@ export async function checkRoles(bus: Bus, needs: { courier: boolean; dispatcher
   if (watcher.length > 0) findings.push(ok('a watcher is active'));
   else findings.push(failed('no watcher is active, so no function runs', start('watcher')));
 
-  if (courier.length === SHARDS) findings.push(ok('couriers serve the whole fleet'));
+  if (courier.length === count) findings.push(ok('couriers serve the whole fleet'));
   else if (courier.length > 0) {
-    const message = `couriers serve ${courier.length} of the fleet's ${SHARDS} shards`;
+    const message = `couriers serve ${courier.length} of the fleet's ${count} shards`;
     findings.push(
       warning(message, "this passes while a courier starts or stops; if it stays, read the couriers' logs"),
     );

@@ -139,6 +139,7 @@ export const COURIER_USER = user(
     ...api(['STREAM.MSG.GET'], TASKS_STREAM, STATE_STREAM),
     ...api(['STREAM.PURGE'], TASKS_STREAM, RESULTS_STREAM, INVENTORY_STREAM),
     ...manageSubjects(TASKS_STREAM),
+    // A courier of an earlier release pulls from consumers, and gets these rights during an upgrade.
     ...pullSubjects(TASKS_STREAM, '*'),
   ],
   [`${INTERNAL}.couriers`, `${INTERNAL}.member.*.*.agent`],

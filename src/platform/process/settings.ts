@@ -23,6 +23,8 @@ const port = z
   .refine((given) => /^\d{1,5}$/.test(given) && Number(given) <= 65_535, 'must be a port number, from 0 to 65535')
   .transform(Number);
 
+export const SHARD_COUNTS = [16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192];
+
 const environment = z.object({
   KUBECONFIG: text,
   NATS_URL: z.string().default('nats://127.0.0.1:4222'),
@@ -46,6 +48,11 @@ const environment = z.object({
     .string()
     .regex(/^[\w-]+(\.[\w-]+)*$/, 'must be a subject without wildcards')
     .optional(),
+  CLUSTERBUS_SHARDS: z
+    .string()
+    .default('16')
+    .transform(Number)
+    .pipe(z.literal(SHARD_COUNTS, 'must be a power of two from 16 to 8192')),
   CLUSTERBUS_LEASE: duration('8s', '1s'),
   CLUSTERBUS_SILENCE: duration('40s', '2s'),
   CLUSTERBUS_BACKOFF_MIN: duration('500ms', '10ms'),
@@ -78,6 +85,8 @@ export interface Settings {
   host: string;
   metricsPort?: number;
   localDir?: string;
+  /** The number of shards that a courier asks to divide the fleet into. */
+  shards: number;
   /** How long a lease outlives its last renewal. */
   lease: number;
   /** How long a connection may be silent before it is taken for dead. */
@@ -117,6 +126,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
     host: data.CLUSTERBUS_HOST,
     metricsPort: data.CLUSTERBUS_METRICS_PORT,
     localDir: data.CLUSTERBUS_LOCAL_DIR,
+    shards: data.CLUSTERBUS_SHARDS,
     lease: data.CLUSTERBUS_LEASE,
     silence: data.CLUSTERBUS_SILENCE,
     backoff: { first: data.CLUSTERBUS_BACKOFF_MIN, most: data.CLUSTERBUS_BACKOFF_MAX },

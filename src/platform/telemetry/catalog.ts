@@ -36,7 +36,7 @@ export const GAUGES = {
   stream_bytes: metric('The size of a stream of the bus.', 'stream'),
   stream_limit_bytes: metric('The size at which a stream of the bus refuses messages.', 'stream'),
   sink_lag_seconds: metric('The age of the oldest event that the sink has not taken.'),
-  courier_shares: metric("How many of the fleet's 16 shards this courier serves."),
+  courier_shares: metric("How many sixteenths of the fleet's shards this courier serves."),
   members: metric(
     'Members in the shards of this courier, unless paused, by the status of each condition.',
     'condition',

@@ -1,4 +1,5 @@
 import type { Hub } from '../../delivery/inventory/owner.js';
+import type { TaskReader } from '../../delivery/wire/task-reader.js';
 import { messageOf } from '../../platform/errors.js';
 import type { Kube } from '../../platform/kube/kube.js';
 import type { Bus } from '../../platform/nats/bus.js';
@@ -31,6 +32,7 @@ export interface LinkContext extends ShardContext {
   kinds: AllowedKinds;
   /** The hub, as a member's owner. */
   owner: Hub;
+  tasks: TaskReader;
 }
 
 /** Makes a reflector's `failed` handler, which logs each new cause once. */

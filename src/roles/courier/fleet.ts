@@ -1,7 +1,7 @@
 import { MemberCluster } from '../../api/member-cluster.js';
 import { listQueues } from '../../delivery/wire/task-queue.js';
 import { grantOf } from '../../install/credentials/agent-credentials.js';
-import { shardOf } from '../../model/shards.js';
+import { BASE_SHARDS, hashOf, type ShardId, shardOf } from '../../model/shards.js';
 import { toNameTokens } from '../../model/subjects.js';
 import { abortable, aborted } from '../../platform/async/signals.js';
 import { runReflector } from '../../platform/kube/reflector.js';
@@ -22,7 +22,7 @@ export class Fleet {
   /** All members, by `toNameTokens` of their namespace and name. */
   readonly #clusters = new Map<string, MemberCluster>();
   /** The shards that this courier holds. */
-  readonly #shards = new Map<number, Shard>();
+  readonly #shards = new Map<ShardId, Shard>();
   readonly #sweep = new PeriodicTask("look for deleted members' tasks", SWEEP_INTERVAL);
   readonly #grants = new PeriodicTask("bring agents' credentials up to date", GRANTS_INTERVAL);
   /** Aborts when the first list is complete. */
@@ -32,9 +32,9 @@ export class Fleet {
 
   constructor(private readonly courier: Omit<LinkContext, 'checkLease'>) {
     telemetry.meter?.gauges(() => {
-      const own = [...this.#clusters].filter(([key]) => this.#shards.has(shardOf(key)));
+      const own = [...this.#clusters].filter(([key]) => this.#shardOf(key));
       return courierGauges(
-        this.#shards.size,
+        [...this.#shards.keys()].reduce((sum, { count }) => sum + BASE_SHARDS / count, 0),
         own.map(([, cluster]) => cluster),
       );
     });
@@ -86,10 +86,11 @@ export class Fleet {
   }
 
   /** Serves one shard. Returns once its lease has ended and the tasks in progress are back in their queues. */
-  async serve(index: number, context: ShardContext): Promise<void> {
+  async serve(id: ShardId, context: ShardContext): Promise<void> {
+    const { index, count } = id;
     const shard = new Shard({ ...this.courier, ...context });
-    this.#shards.set(index, shard);
-    for (const [key, cluster] of this.#clusters) if (shardOf(key) === index) shard.put(key, cluster);
+    this.#shards.set(id, shard);
+    for (const [key, cluster] of this.#clusters) if (shardOf(key, count) === index) shard.put(key, cluster);
     this.#sweep.wake();
     // Only the holder of shard 0 manages agents' credentials, so that the bus's accounts are listed just once.
     if (index === 0) {
@@ -97,8 +98,15 @@ export class Fleet {
       await this.#grants.run(context, () => grants.reconcile([...this.#clusters.values()]));
     }
     await aborted(context.signal);
-    this.#shards.delete(index);
+    this.#shards.delete(id);
     await shard.stop();
+  }
+
+  /** The member's shard, if this courier holds it. While the number of shards changes, it may hold some of each. */
+  #shardOf(key: string): Shard | undefined {
+    const hash = hashOf(key);
+    for (const [{ index, count }, shard] of this.#shards) if (hash % count === index) return shard;
+    return undefined;
   }
 
   #put(cluster: MemberCluster): string {
@@ -107,21 +115,21 @@ export class Fleet {
     const now = grantOf(cluster);
     if (before?.id !== now?.id || before?.uid !== now?.uid) this.#grants.wake();
     this.#clusters.set(key, cluster);
-    this.#shards.get(shardOf(key))?.put(key, cluster);
+    this.#shardOf(key)?.put(key, cluster);
     return key;
   }
 
   #drop(key: string): void {
     if (this.#clusters.get(key)?.spec.agent) this.#grants.wake();
     this.#clusters.delete(key);
-    this.#shards.get(shardOf(key))?.drop(key);
+    this.#shardOf(key)?.drop(key);
   }
 
   /** Cleans up after members that were deleted while no courier served them, and tasks sent after a deletion. */
   async #sweepQueues(): Promise<void> {
     if (this.#shards.size === 0) return;
     for (const queue of await listQueues(this.courier.bus)) {
-      await this.#shards.get(shardOf(toNameTokens(queue)))?.sweep(queue);
+      await this.#shardOf(toNameTokens(queue))?.sweep(queue);
     }
   }
 }

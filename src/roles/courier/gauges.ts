@@ -5,11 +5,11 @@ const CONDITIONS = ['Provisioned', 'Ready', 'Synced'];
 const STATUSES = ['True', 'False', 'Unknown'];
 
 /** The gauges about the members in this courier's shards. They come from conditions, so a restart resets none. */
-export function* courierGauges(shards: number, members: MemberCluster[]): Generator<Reading> {
+export function* courierGauges(sixteenths: number, members: MemberCluster[]): Generator<Reading> {
   // Pausing a member is how to take it down without an alert.
   const clusters = members.filter(({ spec }) => !spec.paused);
-  // `courier_shares` is the released name of the count of shards.
-  yield ['courier_shares', {}, shards];
+  // The couriers' shares add up to 16 however many shards there are, which an alert relies on.
+  yield ['courier_shares', {}, sixteenths];
   const conditionOf = ({ status }: MemberCluster, type: string) =>
     status?.conditions?.find((each) => each.type === type);
   for (const condition of CONDITIONS) {

@@ -7,6 +7,7 @@ import { MemberCluster } from '../../api/member-cluster.js';
 import { TASKS_STREAM } from '../../bus/streams.js';
 import { requireHub } from '../../bus/topology.js';
 import type { Hub } from '../../delivery/inventory/owner.js';
+import { TaskReader } from '../../delivery/wire/task-reader.js';
 import { retryForever } from '../../platform/async/retry.js';
 import { abortable } from '../../platform/async/signals.js';
 import { ownEndpoint } from '../../platform/auth/own-kubeconfig.js';
@@ -20,6 +21,7 @@ import { pingBus } from '../../platform/nats/ping.js';
 import type { RoleContext } from '../../platform/process/role.js';
 import { AllowedKinds } from './allowed-kinds.js';
 import { Fleet } from './fleet.js';
+import { PeriodicTask } from './periodic-task.js';
 import { SecretChanges } from './secret-changes.js';
 import { takeShards } from './shards/assignment.js';
 
@@ -34,7 +36,8 @@ export async function runCourier(role: RoleContext): Promise<void> {
   const kinds = new AllowedKinds(courier);
   const secrets = new SecretChanges(courier);
   const owner: Hub = { has: (member) => hasMember(hub, member, signal) };
-  const fleet = new Fleet({ ...courier, kinds, secrets, owner });
+  const tasks = new TaskReader(bus);
+  const fleet = new Fleet({ ...courier, kinds, secrets, owner, tasks });
   let checking: Promise<void> | undefined;
   const checkBus = (): Promise<void> => (checking ??= checkHub(hub, bus, signal).finally(() => (checking = undefined)));
   const serveShards = async (): Promise<void> => {
@@ -51,7 +54,8 @@ export async function runCourier(role: RoleContext): Promise<void> {
     await retryForever(() => abortable(checkBus(), signal), { what: 'take tasks', log, signal });
     owner.uid = await retryForever(() => readClusterUid(hub, signal), { what: 'identify the hub', log, signal });
     log.info('this courier is active');
-    await Promise.all([kinds.follow(), secrets.follow(), fleet.follow(), serveShards()]);
+    const sweeping = new PeriodicTask('look for waiting tasks', settings.lease / 2).run(role, () => tasks.sweep());
+    await Promise.all([kinds.follow(), secrets.follow(), fleet.follow(), serveShards(), sweeping]);
   } finally {
     hub.close();
     await bus.close();

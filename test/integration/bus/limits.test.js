@@ -22,8 +22,9 @@ const stack = useStack({ env: { CLUSTERBUS_LEASE: '3s', CLUSTERBUS_METRICS_PORT:
 let jsm, heard, watcher, courier;
 
 beforeAll(async () => {
-  // They have no limit on consumers, as an earlier release left them.
+  // They have no limit on consumers and send no notices, as an earlier release left them.
   [jsm, heard] = [await createStreams(stack), await overhear(stack)];
+  await jsm.streams.update(TASKS, { republish: undefined });
   await jsm.streams.update('CLUSTERBUS_HISTORY', { max_consumers: 5000 });
   [watcher, courier] = [stack.role(['watcher']), stack.role(['courier'])];
   await until(() => watcher.logs.includes('this watcher is active'));
@@ -66,24 +67,28 @@ test("streams that exist lose the server's default limit on consumers, and an op
   );
 });
 
-test('member 1,001 gets its task', async () => {
-  for (let index = 0; index < 1000; index++)
-    await addConsumer(TASKS, `other-${index}`, `clusterbus.tasks.other.${index}`);
-  await declareMember(stack, 'late', readFileSync(stack.env.KUBECONFIG, 'utf8'));
-  expect(await answerTo(heard, await publishTask(stack, 'late', [namespace('late')]))).toMatchObject({ code: 200 });
+test('a tasks stream that exists starts to send notices', async () => {
+  const { republish } = STREAMS.find(({ name }) => name === TASKS);
+  expect((await jsm.streams.info(TASKS)).config.republish).toEqual(republish);
 });
 
-test('a member whose consumer is refused is not Ready, pushed or with an agent, until the limit is raised', async () => {
+test('a stream can have more than 1,000 consumers', async () => {
+  for (let index = 0; index <= 1000; index++)
+    await addConsumer(TASKS, `other-${index}`, `clusterbus.tasks.other.${index}`);
+  expect((await jsm.streams.info(TASKS)).state.consumer_count).toBe(1001);
+});
+
+test('a member whose agent is refused a consumer is not Ready until the limit is raised; a pushed one is served', async () => {
   await limit(TASKS, 1);
   const hub = { api: stack.hub, kubeconfig: readFileSync(stack.env.KUBECONFIG, 'utf8') };
   await declareMember(stack, 'pushed', hub.kubeconfig);
   const agent = await (await joinAgent(stack, hub, 'pulling', { flags: ['--image', 'example.com/image:1'] })).start();
-  const bothAre = (ready) =>
-    until(async () => {
-      for (const name of ['pushed', 'pulling']) expect(await conditionOf(stack, name, 'Ready')).toMatchObject(ready);
-    });
+  const readyIs = (name, ready) =>
+    until(async () => expect(await conditionOf(stack, name, 'Ready')).toMatchObject(ready));
 
-  await bothAre({ status: 'False', reason: 'BusRefused', message: expect.stringMatching(refusalOf(TASKS)) });
+  expect(await answerTo(heard, await publishTask(stack, 'pushed', [namespace('pushed')]))).toMatchObject({ code: 200 });
+  await readyIs('pushed', { status: 'True' });
+  await readyIs('pulling', { status: 'False', reason: 'BusRefused', message: expect.stringMatching(refusalOf(TASKS)) });
   for (const role of [courier, agent]) await until(() => expect(warnings(role)).toMatch(refusalOf(TASKS)));
   // The courier serves other members, and an unready one would hold up its own rollout.
   await until(async () => expect(await readiness(courier)).toBe('ok\n'));
@@ -91,12 +96,12 @@ test('a member whose consumer is refused is not Ready, pushed or with an agent, 
   expect(await doctor()).toEqual(
     expect.arrayContaining([
       finding('failed', /CLUSTERBUS_TASKS has \d+ of the 1 consumers/, /^raise/),
-      finding('failed', /refuses 2 members.*maximum consumers/, /^raise/),
+      finding('failed', /refuses 1 member.*maximum consumers/, /^raise/),
     ]),
   );
 
   await limit(TASKS, UNLIMITED);
-  await bothAre({ status: 'True' });
+  await readyIs('pulling', { status: 'True' });
   await until(async () => expect(await readiness(agent)).toBe('ok\n'));
   await agent.stop();
 });

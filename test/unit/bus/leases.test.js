@@ -1,4 +1,5 @@
 import { jest } from '@jest/globals';
+import fc from 'fast-check';
 import { NatsError } from 'nats';
 import { leaseDurationOf, Lease } from '../../../dist/src/bus/lease.js';
 import { awaitLease, holderOfLease } from '../../../dist/src/bus/standby.js';
@@ -44,9 +45,9 @@ const pass = (millis) => jest.advanceTimersByTimeAsync(millis);
 const claim = (bus = connect(), after = 0) => Lease.claim(bus, SUBJECT, { after, ttl: TTL, body: 'running' });
 
 /** Its `lease` is set once it has one, and its `error` if it gives up. */
-function standBy({ bus = connect(), signal = new AbortController().signal } = {}) {
+function standBy({ bus = connect(), signal = new AbortController().signal, ttl = TTL, group } = {}) {
   const standby = { onStandby: jest.fn() };
-  awaitLease(bus, SUBJECT, { ttl: TTL, signal, onStandby: standby.onStandby }).then(
+  awaitLease(bus, SUBJECT, { ttl, group, signal, onStandby: standby.onStandby }).then(
     (lease) => (standby.lease = lease),
     (error) => (standby.error = error),
   );
@@ -210,5 +211,77 @@ describe('a standby', () => {
     const dead = holderOfLease(connect(), SUBJECT);
     await pass(TTL);
     expect(await dead).toBeUndefined();
+  });
+});
+
+describe("a group's lease", () => {
+  async function join(options) {
+    const standby = standBy({ group: 'ours', ...options });
+    await pass(0);
+    return standby;
+  }
+
+  test('is held by all of the group at once, at the cost of about one write for each renewal', async () => {
+    const holders = [];
+    while (holders.length < 50) holders.push(await join());
+    const before = last.seq;
+    await pass(20 * RENEWAL_INTERVAL);
+    for (const { lease } of holders) expect(lease.check).not.toThrow();
+    expect(last.seq - before).toBeLessThanOrEqual(40);
+  });
+
+  test('waits for a single holder', async () => {
+    const single = await claim();
+    const standby = await join();
+    await pass(3 * TTL);
+    expect(standby.lease).toBeUndefined();
+    await single.release('');
+    await pass(500);
+    expect(standby.lease.check).not.toThrow();
+  });
+
+  test('outlives the holder that was renewing it', async () => {
+    const [first, second] = [await join(), await join()];
+    await pass(TTL);
+    await second.lease.release('');
+    await pass(3 * TTL);
+    expect(first.lease.check).not.toThrow();
+  });
+
+  test('goes to nobody else while any of the group still counts on it', async () => {
+    const holder = fc.record({
+      ttl: fc.constantFrom(TTL / 2, TTL, 2 * TTL),
+      ending: fc.constantFrom('release', 'cut'),
+      after: fc.nat(TTL),
+    });
+    const property = fc.asyncProperty(
+      fc.array(holder, { minLength: 1, maxLength: 4 }),
+      fc.constantFrom(undefined, 'theirs'),
+      async (plans, group) => {
+        jest.clearAllTimers();
+        last = undefined;
+        const holders = [];
+        for (const plan of plans) {
+          const bus = connect();
+          holders.push({ ...plan, bus, lease: (await join({ bus, ttl: plan.ttl })).lease });
+        }
+        const rival = standBy({ group });
+        const watch = async (millis) => {
+          for (let left = millis; left > 0; left -= 500) {
+            await pass(Math.min(left, 500));
+            if (rival.lease) expect(holders.filter(({ lease }) => !lease.signal.aborted)).toEqual([]);
+          }
+        };
+        for (const { bus, lease, ending, after } of holders) {
+          await watch(after);
+          expect(lease.check).not.toThrow();
+          if (ending === 'cut') bus.off = true;
+          else await lease.release('');
+        }
+        await watch(2 * TTL + 1000);
+        expect(rival.lease).toBeDefined();
+      },
+    );
+    await fc.assert(property, { seed: 1, numRuns: 40 });
   });
 });

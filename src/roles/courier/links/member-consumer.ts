@@ -5,7 +5,7 @@ import type { CourierContext } from '../context.js';
 import type { ConsumerState } from './ready-condition.js';
 
 /**
- * Creates the JetStream consumer from which a member's tasks are pulled, and remembers whether the bus allowed it.
+ * Creates the JetStream consumer from which an agent pulls its tasks, and remembers whether the bus allowed it.
  * A refusal shows on the member alone. The courier stays ready, since it serves other members.
  */
 export class MemberConsumer {
@@ -24,12 +24,11 @@ export class MemberConsumer {
     return this.signal.aborted ? { phase: 'unknown' } : this.#state;
   }
 
-  async open(): Promise<TaskQueue> {
+  async open(): Promise<void> {
     const { bus, settings } = this.courier;
     try {
-      const queue = await TaskQueue.create(bus, this.member, settings.lease);
+      await TaskQueue.create(bus, this.member, settings.lease);
       this.#enter({ phase: 'created' });
-      return queue;
     } catch (error) {
       if (error instanceof BusRefusal) this.#enter({ phase: 'refused', message: error.message });
       throw error;

@@ -3,7 +3,7 @@ import type { MemberCluster } from '../../../api/member-cluster.js';
 import { watchHealth } from '../../../delivery/executor/member-health.js';
 import { OVER_LIMIT } from '../../../delivery/executor/probation.js';
 import { serveTasks } from '../../../delivery/executor/serve-tasks.js';
-import type { TaskQueue } from '../../../delivery/wire/task-queue.js';
+import type { TaskSource } from '../../../delivery/wire/task-queue.js';
 import type { Member } from '../../../delivery/wire/tasks.js';
 import { LatestJob } from '../../../platform/async/latest-job.js';
 import { rateLimit } from '../../../platform/async/rate-limiter.js';
@@ -18,9 +18,8 @@ import { redactedLog } from '../../../platform/process/redacted-log.js';
 import { digest } from '../../../platform/text/json.js';
 import type { ObjectOf } from '../../../sdk/kind.js';
 import type { LinkContext } from '../context.js';
-import { MemberConsumer } from './member-consumer.js';
 import { nextPushState, type PushEvent, type PushState } from './push-state.js';
-import { logHealth, readinessOf, readyCondition, writeReady } from './ready-condition.js';
+import { logHealth, readyCondition, writeReady } from './ready-condition.js';
 
 /**
  * Serves one member that has no agent: the courier connects to it with its kubeconfig, and applies its tasks.
@@ -37,8 +36,6 @@ export class PushLink {
   readonly #jobs: Record<'secret' | 'connection' | 'tasks' | 'ready', LatestJob>;
   #cluster: MemberCluster;
   #state: PushState = { phase: 'unknown' };
-  /** The consumer of the latest `tasks` job. */
-  #consumer?: MemberConsumer;
 
   /** `predecessorCleared` resolves once the tasks of an earlier member of this name are gone. Tasks wait for that. */
   constructor(
@@ -151,7 +148,7 @@ export class PushLink {
     if (state.phase === 'connected' && !paused) tasks.set(state.kube, (signal) => this.#serve(state.kube, signal));
     else tasks.stop();
 
-    const readiness = readinessOf(state.health, { paused, consumer: this.#consumer?.state });
+    const readiness = state.health;
     if (!readiness) return ready.stop();
     // The key includes the object's version, so a decision made on an outdated copy is made again on the new one.
     ready.set(JSON.stringify([cluster.metadata.resourceVersion, readiness]), (signal) => {
@@ -164,11 +161,14 @@ export class PushLink {
     const { bus, settings, checkLease, owner: hub } = this.context;
     const { allows } = this.context.kinds;
     const { member } = this;
-    const consumer = new MemberConsumer(this.context, member, signal, () => this.#reconcile());
-    this.#consumer = consumer;
-    const openQueue = (): Promise<TaskQueue> => consumer.open();
     await this.predecessorCleared;
     await rateLimit();
+    const queue = this.context.tasks.queueOf(
+      member,
+      Date.parse(this.#cluster.metadata.creationTimestamp ?? ''),
+      signal,
+    );
+    const openQueue = (): Promise<TaskSource> => Promise.resolve(queue);
     const log = redactedLog(this.#log, {}, kube.redactor);
     try {
       await serveTasks({ member, kube, hub, allows, bus, settings, checkLease, openQueue, log }, signal);

@@ -7,12 +7,12 @@ import { showsStatus, type StatusFields, writeStatus } from '../../../platform/k
 import type { Logger } from '../../../platform/process/log.js';
 import type { ShardContext } from '../context.js';
 
-/** Whether the bus allows the consumer of a member's tasks. Without that consumer the member can get no task. */
+/** Whether the bus allows an agent's consumer. Without that consumer the agent can get no task. */
 export type ConsumerState = { phase: 'unknown' } | { phase: 'created' } | { phase: 'refused'; message: string };
 
 /**
- * What the `Ready` condition should say, or `undefined` to leave it as it is. A healthy member is ready only once its
- * consumer exists. A paused member takes no tasks, so it needs no consumer.
+ * What `Ready` should say of a member with an agent, or `undefined` to leave it as it is. A healthy member is ready
+ * only once its consumer exists. A paused member takes no tasks, so it needs no consumer.
  */
 export function readinessOf<T extends MemberHealth>(
   health: T | undefined,

@@ -1,15 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { hearCouriers, type Hello, sayHello } from '../../../bus/courier-presence.js';
 import type { Lease } from '../../../bus/lease.js';
-import { awaitLease } from '../../../bus/standby.js';
-import { SHARDS } from '../../../model/shards.js';
-import { STATE } from '../../../model/subjects.js';
+import { awaitShardLeases } from '../../../bus/shard-leases.js';
+import { assignedShards, type ShardId } from '../../../model/shards.js';
 import { LatestJob } from '../../../platform/async/latest-job.js';
 import { retryForever } from '../../../platform/async/retry.js';
-import { abortable, childOf } from '../../../platform/async/signals.js';
+import { abortable, aborted, childOf, ENDED } from '../../../platform/async/signals.js';
 import { sleep } from '../../../platform/async/time.js';
 import { messageOf } from '../../../platform/errors.js';
-import { digest } from '../../../platform/text/json.js';
 import type { CourierContext, ShardContext } from '../context.js';
 
 /** How long a new courier listens for the other couriers before it takes any shard. */
@@ -23,40 +21,44 @@ interface ShardHandler {
   /** Throws if this courier must not take shards on this bus. */
   checkBus(): Promise<void>;
   /** Serves one shard. Returns once `context.signal` has aborted and the tasks in progress are back in their queues. */
-  serve(shard: number, context: ShardContext): Promise<void>;
+  serve(shard: ShardId, context: ShardContext): Promise<void>;
 }
 
 /**
  * Takes and serves this courier's shards until its signal aborts.
  *
  * Couriers announce themselves on the bus, and each works out from those announcements which shards it should have.
- * They may briefly disagree, so a lease for each shard settles who does have it. A JetStream consumer alone would not
- * keep a member's tasks in order: it hands out the next task as soon as a sender withdraws the one in progress.
- * The lease also gives the `Ready` condition a single writer.
+ * They may briefly disagree, so leases settle who does have each shard (see bus/shard-leases.ts). That gives each
+ * member one executor, which keeps its tasks in order, and one writer of its `Ready` condition.
  */
 export async function takeShards(courier: CourierContext, handler: ShardHandler): Promise<void> {
   const { bus, settings, log, signal } = courier;
   const id = randomUUID();
   const others = new Map<string, Hello & { heardAt: number }>();
-  const jobs = Array.from({ length: SHARDS }, () => new LatestJob(signal, (error) => log.error(messageOf(error))));
-  const leased = new Set<number>();
-  let discovered = false;
-  let lastLogged = '';
+  const jobs = new Map<number, LatestJob>();
+  const leased = new Set<ShardId>();
+  let count = settings.shards;
+  /** Ends the main loop's pause. */
+  let changed = childOf(signal);
+  let [lastInput, lastLogged] = ['', ''];
 
   const ownHello = (): Hello => {
-    if (signal.aborted) return { id, state: 'leaving' };
-    return { id, state: handler.seesHub() ? 'able' : 'blind' };
+    const state = handler.seesHub() ? 'able' : 'blind';
+    return { id, state: signal.aborted ? 'leaving' : state, shards: settings.shards };
   };
   const assign = (): void => {
-    if (!discovered) return;
-    const all = [ownHello(), ...others.values()];
-    const able = all.filter(({ state }) => state === 'able');
-    for (const [shard, job] of jobs.entries()) {
-      // This is rendezvous hashing: when a courier comes or goes, only its own shards move.
-      const rank = (each: Hello): string => digest([shard, each.id]);
-      const owner = (able.length > 0 ? able : all).reduce((a, b) => (rank(a) < rank(b) ? a : b));
-      if (owner.id !== id) job.stop();
-      else job.set(shard, (assigned) => serveShard({ ...courier, signal: assigned }, shard, handler, leased));
+    const input = [ownHello(), ...others.values()].map((each) => each.id + each.state).join();
+    if (input === lastInput) return;
+    lastInput = input;
+    const assigned = assignedShards(ownHello(), [...others.values()]);
+    count = assigned.count;
+    const indexes = new Set(assigned.indexes);
+    for (const [index, job] of jobs) if (!indexes.has(index)) job.stop();
+    for (const index of indexes) {
+      const job = jobs.get(index) ?? new LatestJob(signal, (error) => log.error(messageOf(error)));
+      const shard = { index, count };
+      jobs.set(index, job);
+      job.set(count, (own) => serveShard({ ...courier, signal: own }, shard, handler, leased));
     }
   };
   hearCouriers(bus, signal, (hello) => {
@@ -64,55 +66,59 @@ export async function takeShards(courier: CourierContext, handler: ShardHandler)
     if (hello.id === id) return;
     if (hello.state === 'leaving') others.delete(hello.id);
     else others.set(hello.id, { ...hello, heardAt: performance.now() });
-    if (before === undefined && hello.state !== 'leaving') sayHello(bus, ownHello());
-    if (before !== hello.state) assign();
+    // The main loop greets a newcomer, and assigns the shards just once for many couriers that start together.
+    if (before !== hello.state) changed.abort(ENDED);
   });
   sayHello(bus, ownHello());
   await sleep(DISCOVERY_WAIT, signal);
-  discovered = true;
   while (!signal.aborted) {
+    changed.abort(ENDED);
+    changed = childOf(signal);
     sayHello(bus, ownHello());
     for (const { id: other, heardAt } of others.values()) {
       if (performance.now() - heardAt > settings.lease / 2) others.delete(other);
     }
     assign();
-    const shards = [...leased].sort((a, b) => a - b);
+    const shards = [...leased].map(({ index }) => index).sort((a, b) => a - b);
     // `shares` is the released name of this log field.
     if (shards.join() !== lastLogged)
-      log.info({ shares: shards }, `serving ${leased.size} of the fleet's ${SHARDS} shards`);
+      log.info({ shares: shards }, `serving ${leased.size} of the fleet's ${count} shards`);
     lastLogged = shards.join();
-    await sleep(settings.lease / 8, signal);
+    await sleep(settings.lease / 8, changed.signal);
   }
   sayHello(bus, ownHello());
-  await Promise.all(jobs.map(({ ended }) => ended));
+  await Promise.all([...jobs.values()].map(({ ended }) => ended));
 }
 
-/** Acquires a shard's lease and serves the shard. If the lease is lost it starts over, until the signal aborts. */
+/** Acquires a shard's leases and serves the shard. If one is lost it starts over, until the signal aborts. */
 async function serveShard(
   courier: CourierContext,
-  shard: number,
+  shard: ShardId,
   handler: ShardHandler,
-  leased: Set<number>,
+  leased: Set<ShardId>,
 ): Promise<void> {
   const { bus, settings, signal } = courier;
   // A problem with the bus hits all shards alike, so only shard 0 logs it.
-  const log = shard === 0 ? courier.log : courier.log.child({}, { level: 'silent' });
-  const acquire = async (): Promise<Lease> => {
+  const log = shard.index === 0 ? courier.log : courier.log.child({}, { level: 'silent' });
+  const acquire = async (): Promise<Lease[]> => {
     await handler.checkBus();
-    const options = { ttl: settings.lease, signal, onStandby: () => undefined };
-    return awaitLease(bus, `${STATE}.courier.${shard}`, options);
+    return awaitShardLeases(bus, shard, { ttl: settings.lease, signal });
   };
   while (!signal.aborted) {
-    const lease = await retryForever(() => abortable(acquire(), signal), { what: 'take tasks', log, signal });
+    const leases = await retryForever(() => abortable(acquire(), signal), { what: 'take tasks', log, signal });
     const serving = childOf(signal);
-    lease.signal.addEventListener('abort', () => serving.abort(lease.signal.reason));
+    for (const lease of leases) void aborted(lease.signal).then(() => serving.abort(lease.signal.reason));
+    const checkLease = (): void => {
+      for (const lease of leases) lease.check();
+    };
     leased.add(shard);
     try {
-      await handler.serve(shard, { ...courier, signal: serving.signal, checkLease: lease.check });
+      await handler.serve(shard, { ...courier, signal: serving.signal, checkLease });
     } finally {
       leased.delete(shard);
       if (!signal.aborted) log.warn(`lost its members for now: ${messageOf(serving.signal.reason)}`);
-      await abortable(lease.release(''), AbortSignal.timeout(RELEASE_TIMEOUT)).catch(() => undefined);
+      const releasing = Promise.all(leases.map((lease) => lease.release('')));
+      await abortable(releasing, AbortSignal.timeout(RELEASE_TIMEOUT)).catch(() => undefined);
     }
   }
 }

@@ -1,4 +1,5 @@
 import type { MemberCluster } from '../../../api/member-cluster.js';
+import { deleteQueue } from '../../../delivery/wire/task-queue.js';
 import { toNameTokens } from '../../../model/subjects.js';
 import { retryForever } from '../../../platform/async/retry.js';
 import { abortable } from '../../../platform/async/signals.js';
@@ -40,8 +41,10 @@ export class Shard {
 
   /** Removes a queue from the bus, unless it belongs to a member that exists. */
   async sweep(queue: NamespacedName & { uid?: string }): Promise<void> {
-    const uid = this.#links.get(toNameTokens(queue))?.member.uid;
-    if (!uid || (queue.uid ?? uid) !== uid) await this.#clear(queue);
+    const link = this.#links.get(toNameTokens(queue));
+    if (!link || (queue.uid ?? link.member.uid) !== link.member.uid) return this.#clear(queue);
+    // Only an agent needs a consumer. Earlier releases made one for each member, and its tasks outlive it.
+    if (queue.uid !== undefined && link instanceof PushLink) await deleteQueue(this.context.bus, queue.uid);
   }
 
   /** Resolves once the tasks in progress are back in their queues. */

@@ -1,6 +1,10 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { parse, stringify } from 'yaml';
+import { STREAMS } from '../../../../dist/src/bus/streams.js';
+import { TaskQueue } from '../../../../dist/src/delivery/wire/task-queue.js';
+import { TaskReader } from '../../../../dist/src/delivery/wire/task-reader.js';
+import { Bus } from '../../../../dist/src/platform/nats/bus.js';
 import { courierOf, sharing } from '../../../support/couriers.js';
 import { BEHAVIOURS, rogueServer } from '../../../support/rogue-server.js';
 import { useStack } from '../../../support/stack.js';
@@ -20,6 +24,7 @@ import {
 } from '../../../support/tasks.js';
 import { until } from '../../../support/until.js';
 
+const TASKS = 'CLUSTERBUS_TASKS';
 const stack = useStack({ env: { CLUSTERBUS_LEASE: '3s', CLUSTERBUS_SILENCE: '6s' } });
 let member, courier, heard, jsm;
 
@@ -36,6 +41,7 @@ const outcomes = ({ items }) => items.map(({ code, reason }) => `${code} ${reaso
 const held = async (name) => (await member.api.get(`/api/v1/namespaces/${name}`))?.metadata;
 const readyIs = (name, fields, options) =>
   until(async () => expect(await conditionOf(stack, name, 'Ready')).toMatchObject(fields), options);
+const consumers = async () => (await jsm.consumers.list(TASKS).next()).map(({ name }) => name);
 const adopting = { headers: { 'Clusterbus-Adopt': 'true' } };
 const pointedAt = (port) => member.kubeconfig.replace(member.api.server, `https://127.0.0.1:${port}`);
 
@@ -146,16 +152,43 @@ test("G10: a member's credentials are hidden in its own answers, and change no o
 });
 
 describe('the courier', () => {
-  test("a paused member's tasks wait", async () => {
+  test("a paused member's tasks wait, and one that is withdrawn meanwhile is not carried out", async () => {
     await declareMember(stack, 'resting');
     await stack.hub.patch(`${MEMBERS}/resting`, { spec: { paused: true } });
     await stack.hub.patch(`${MEMBERS}/resting/status`, { status: { kubeconfigSecretName: 'edge.1-kubeconfig' } });
+    await publishTask(stack, 'resting', [namespace('withdrawn')]);
     const id = await publishTask(stack, 'resting', [namespace('later')]);
     await readyIs('resting', { status: 'True' });
     await ask([namespace('meanwhile')]);
     expect(await held('later')).toBeUndefined();
+    await jsm.streams.deleteMessage(TASKS, (await backlogOf(stack, 'resting'))[0].seq);
     await stack.hub.patch(`${MEMBERS}/resting`, { spec: { paused: false } });
     expect((await answerTo(heard, id)).code).toBe(200);
+    expect(await held('withdrawn')).toBeUndefined();
+  });
+
+  test("members with a kubeconfig have no consumer, and one without is left to a user's own executor", async () => {
+    expect(await consumers()).toEqual([]);
+    await declareMember(stack, 'own');
+    await jsm.consumers.add(TASKS, { durable_name: 'own', filter_subject: tasksOf('own'), ack_policy: 'explicit' });
+    await publishTask(stack, 'own', [namespace('own')]);
+    await ask([namespace('not-own')]);
+    const task = await (await stack.nats.jetstream().consumers.get(TASKS, 'own')).next();
+    expect(task.subject).toBe(tasksOf('own'));
+    await task.ackAck();
+    await jsm.consumers.delete(TASKS, 'own');
+  });
+
+  test('a task as large as a message may be is carried out', async () => {
+    const padded = JSON.stringify(namespace('large')) + ' '.repeat(stack.nats.info.max_payload - 4096);
+    expect(outcomes(await ask([padded]))).toEqual(['201 Created']);
+  });
+
+  test('a task is found although the stream sends no notice of it', async () => {
+    await jsm.streams.update(TASKS, { republish: undefined });
+    expect((await jsm.streams.info(TASKS)).config.republish).toBeUndefined();
+    for (const name of ['unannounced-1', 'unannounced-2']) expect((await ask([namespace(name)])).code).toBe(200);
+    await jsm.streams.update(TASKS, { republish: STREAMS.find(({ name }) => name === TASKS).republish });
   });
 
   test('G5: a hung member delays no other, and a replaced kubeconfig is used without a restart', async () => {
@@ -227,35 +260,60 @@ describe('the courier', () => {
     for (const name of ['edge.1', 'hung', 'resting']) await readyIs(name, { status: 'True' });
   });
 
-  test('G9: a lost consumer and lost streams come back', async () => {
-    const { metadata } = await stack.hub.get(`${MEMBERS}/edge.1`);
-    await jsm.consumers.delete('CLUSTERBUS_TASKS', `member-${metadata.uid}`);
-    expect((await ask([namespace('no-consumer')])).code).toBe(200);
-    for (const name of await jsm.streams.names().next()) await jsm.streams.delete(name);
-    await createStreams(stack);
+  test('G9: lost streams come back, and a task from the lost one does not remove a later task', async () => {
+    const recreate = async () => {
+      for (const name of await jsm.streams.names().next()) await jsm.streams.delete(name);
+      await createStreams(stack);
+    };
+    const stop = new AbortController();
+    const reader = new TaskReader(new Bus(stack.nats, stack.nats.jetstream(), jsm));
+    const queue = reader.queueOf({ namespace: 'default', name: 'own' }, 0, stop.signal);
+    await recreate();
+    await publishTask(stack, 'own', [namespace('lost')]);
+    await reader.sweep();
+    const lost = await queue.next(0, stop.signal);
+    await recreate();
+    await publishTask(stack, 'own', [namespace('kept')]);
+    lost.finish();
+    const kept = await queue.next(0, stop.signal);
+    expect([kept?.seq, (await backlogOf(stack, 'own'))[0]?.names]).toEqual([lost.seq, ['kept']]);
+    stop.abort();
     expect((await ask([namespace('no-streams')])).code).toBe(200);
   });
 
-  test("a deleted member's tasks and consumer go, and never reach a successor", async () => {
-    const consumers = async () => (await jsm.consumers.list('CLUSTERBUS_TASKS').next()).map(({ name }) => name);
-    const uidOf = async (name) => (await stack.hub.get(`${MEMBERS}/${name}`)).metadata.uid;
-    const old = [`member-${await uidOf('hung')}`, `member-${await uidOf('resting')}`];
-    await until(async () => expect(await consumers()).toEqual(expect.arrayContaining(old)));
-    await stack.hub.delete(`${MEMBERS}/resting`);
-    await until(async () => expect(await consumers()).not.toContain(old[1]));
+  test("a deleted member's tasks go, and never reach a successor", async () => {
+    await stack.hub.delete(`${MEMBERS}/own`);
+    await until(async () => expect(await backlogOf(stack, 'own')).toEqual([]));
 
     expect(await courier.stop()).toBe(0);
+    const old = { 'Clusterbus-Member': (await stack.hub.get(`${MEMBERS}/hung`)).metadata.uid };
     for (const name of ['hung', 'resting']) await publishTask(stack, name, [namespace('stale')]);
-    await stack.hub.delete(`${MEMBERS}/hung`);
-    const { metadata } = await declareMember(stack, 'hung', member.kubeconfig);
-    const id = await publishTask(stack, 'hung', [namespace('fresh')], {
-      headers: { 'Clusterbus-Member': metadata.uid },
-    });
+    // `creationTimestamp` counts in seconds.
+    const second = Math.ceil(Date.now() / 1000);
+    await until(() => Date.now() > second * 1000);
+    await publishTask(stack, 'hung', [namespace('stale')], { headers: old });
+    for (const name of ['hung', 'resting']) await stack.hub.delete(`${MEMBERS}/${name}`);
+    await declareMember(stack, 'hung', member.kubeconfig);
+    const id = await publishTask(stack, 'hung', [namespace('fresh')]);
     courier = stack.role(['courier']);
     expect((await answerTo(heard, id)).code).toBe(200);
     expect(await held('stale')).toBeUndefined();
-    expect(await consumers()).not.toContain(old[0]);
     await until(async () => expect(await backlogOf(stack, 'resting')).toEqual([]));
+  });
+
+  test("an earlier release's consumers go, and their members' tasks are carried out in order", async () => {
+    expect(await courier.stop()).toBe(0);
+    const bus = new Bus(stack.nats, stack.nats.jetstream(), jsm);
+    const { metadata } = await stack.hub.get(`${MEMBERS}/edge.1`);
+    await TaskQueue.create(bus, metadata, 600_000);
+    await TaskQueue.create(bus, { namespace: 'default', name: 'deleted', uid: 'deleted' }, 600_000);
+    const ids = ['taken', 'waiting'];
+    for (const id of ids) await publishTask(stack, 'edge.1', [namespace(id)], { id });
+    expect(await TaskQueue.open(bus, metadata.uid).next(5000, new AbortController().signal)).toBeDefined();
+    courier = stack.role(['courier']);
+    await answerTo(heard, 'waiting');
+    expect(heard.results.map(({ id }) => id).filter((id) => ids.includes(id))).toEqual(ids);
+    await until(async () => expect(await consumers()).toEqual([]));
   });
 
   test.each([
@@ -291,7 +349,7 @@ describe('the courier', () => {
 
   test("G9: a courier leaves another hub's bus alone", async () => {
     await courier.stop();
-    await jsm.streams.update('CLUSTERBUS_TASKS', { metadata: { 'clusterbus.io/hub': 'another' } });
+    await jsm.streams.update(TASKS, { metadata: { 'clusterbus.io/hub': 'another' } });
     courier = stack.role(['courier']);
     await until(() => courier.logs.includes('belongs to another hub'));
     expect(courier.logs).not.toContain('is active');

@@ -72,3 +72,40 @@ test('a courier that loses the hub leaves its members to one that has it', async
   await sharing([couriers[0]]);
   await serveAll('sighted');
 });
+
+test('the number of shards changes once all couriers have the setting, and every task is carried out in order', async () => {
+  await couriers[1].kill();
+  const start = (shards) => stack.role(['courier'], { CLUSTERBUS_SHARDS: shards });
+  const sent = new Map(names.map((name) => [name, []]));
+  const whileSending = async (change) => {
+    const changing = change();
+    let over = false;
+    void changing.finally(() => (over = true)).catch(() => undefined);
+    while (!over) {
+      for (const [name, ids] of sent) ids.push(await send(name, 'changing'));
+      await Promise.race([changing, answerTo(heard, sent.get(names[0]).at(-1))]);
+    }
+    await changing;
+  };
+  const finding = async () => {
+    const { findings } = JSON.parse((await stack.cli(['doctor', '-o', 'json'])).stdout);
+    return findings.find(({ message }) => message.includes('courier')).message;
+  };
+
+  const finer = [start('64'), start('64')];
+  await until(() => finer.every(({ logs }) => logs.includes('is active')));
+  await whileSending(async () => {
+    await couriers[0].stop();
+    await sharing(finer, 64);
+  });
+  await serveAll('finer');
+  expect(await finding()).toBe('couriers serve the whole fleet');
+
+  const coarser = start('32');
+  await whileSending(() => sharing([...finer, coarser], 32));
+  await serveAll('coarser');
+  for (const ids of sent.values()) {
+    const answered = heard.results.map(({ id }) => id).filter((id) => ids.includes(id));
+    expect(answered.filter((id, index) => id !== answered[index - 1])).toEqual(ids);
+  }
+});

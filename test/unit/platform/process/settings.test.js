@@ -15,3 +15,7 @@ test('any text in a setting gives usable times, or a wrong call that names the s
     return settings.lease >= 1000 && settings.silence >= 2000 && [1, 2, 3, 4, 5].includes(settings.bus.replicas ?? 1);
   });
 });
+
+test.each(['0', '8', '48', '16384', 'many'])('CLUSTERBUS_SHARDS=%s is refused', (value) => {
+  expect(() => readSettings({ CLUSTERBUS_SHARDS: value })).toThrow('CLUSTERBUS_SHARDS: must be a power of two from 16');
+});
