@@ -46,7 +46,7 @@ export function deletionsHeldOf(cluster: MemberCluster, verdict: Verdict): Repor
     const what = `${counted(objects.length, 'deletion')} held, because ${whyHeld(verdict)}.`;
     return report('True', reason, `${what} To release exactly these, run "${command}". Held: ${names}${more}.`);
   }
-  if (verdict.suspended) {
+  if (verdict.suspended.length > 0) {
     const message = 'Nothing asks for the deletion of what is no longer sent. If something does, that needs a release.';
     return report('False', 'Suspended', message);
   }

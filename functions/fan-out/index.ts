@@ -82,9 +82,9 @@ export default defineFunction({
     if (synced && (delivery.pending === 0 || delivery.late)) ctx.status({ selection: digest });
     const held = verdict && deletionsHeldOf(cluster, verdict);
     if (held) {
-      const heldPropagations =
-        held.status === 'True' && verdict.action !== 'none' ? sendersOf(verdict.objects) : undefined;
-      ctx.status({ heldPropagations, conditions: [held] });
+      const holding = verdict.action === 'hold' || (verdict.action === 'delete' && verdict.released);
+      const names = [...new Set([...(holding ? sendersOf(verdict.objects) : []), ...verdict.suspended])];
+      ctx.status({ heldPropagations: names.length > 0 ? names : undefined, conditions: [held] });
     }
 
     // A release token that is used up or wrong is removed, so that it cannot release later held deletions.

@@ -48,10 +48,10 @@ export function factsOf(
   return {
     propagations,
     wanted: selectionOf(propagations, sources).keys,
-    unserved: new Set(named.filter((kind) => !sources.lists.has(kind))),
+    unserved: new Set(named.filter((kind) => kind !== 'Namespace' && !sources.lists.has(kind))),
     unreadable: sources.unreadable,
     inventory,
-    heldBefore: hasHeldDeletions(cluster),
+    heldBefore: hasHeldDeletions(cluster) && (cluster.status?.heldPropagations ?? true),
     release: cluster.metadata.annotations?.[RELEASE],
   };
 }
@@ -69,14 +69,13 @@ export async function decidePruning(
   const anyPrunes = propagations.some(prunes);
   const last = ctx.memory as Partial<Memory> | undefined;
   ctx.remember(undefined);
-  if (!anyPrunes && !hasHeldDeletions(cluster))
-    return { state: 'judged', verdict: { action: 'none', suspended: false } };
+  if (!anyPrunes && !hasHeldDeletions(cluster)) return { state: 'judged', verdict: { action: 'none', suspended: [] } };
   const inventory = await ctx.inventory(cluster);
   if (!inventory) return { state: 'unknown', why: anyPrunes ? 'the member has not reported its inventory' : undefined };
   if (inventory.problem) return { state: 'unknown', why: anyPrunes ? inventory.problem : undefined };
 
   const verdict = pruningVerdict(factsOf(cluster, propagations, sources, inventory));
-  if (verdict.action === 'none' && !verdict.suspended && hasHeldDeletions(cluster)) {
+  if (verdict.action === 'none' && verdict.suspended.length === 0 && hasHeldDeletions(cluster)) {
     if (sources.unreadable.size > 0) return { state: 'unknown' };
     // A list that lags must not clear the record of held deletions either.
     const confirmed = pruningVerdict(
@@ -103,7 +102,7 @@ export async function decidePruning(
     ...facts,
     unserved: new Set([...facts.unserved, ...(await kindsBeingRemoved(ctx, verdict))]),
   });
-  if (confirmed.action === 'none' && confirmed.suspended) return { state: 'judged', verdict: confirmed };
+  if (confirmed.action === 'none' && confirmed.suspended.length > 0) return { state: 'judged', verdict: confirmed };
   const same = selectionDigest(current) === selectionDigest(propagations);
   return same && confirmed.action === 'delete' && confirmed.token === verdict.token
     ? { state: 'judged', verdict: confirmed }

@@ -62,6 +62,7 @@ export async function readSources(
       if (message) sources.problems.push({ propagation: metadata.name, message });
     }
   }
+  for (const id of sources.lists.keys()) sources.unreadable.delete(id);
   for (const resource of propagations.flatMap(({ spec }) => spec.resources))
     if (!sources.lists.has(kindOf(resource))) await awaitKind(hub, resource);
   return sources;

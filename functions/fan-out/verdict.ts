@@ -1,5 +1,12 @@
 import type { Inventory, InventoryItem, Propagation } from 'clusterbus';
-import { type SendingRule, sendingRuleOf, sendingRulesIn, hashOf, mayHaveSelected } from './sending-rules.js';
+import {
+  type SendingRule,
+  sendingRuleOf,
+  sendingRulesIn,
+  hashOf,
+  mayHaveSelected,
+  sendersOf,
+} from './sending-rules.js';
 import { kindOf } from './copies.js';
 import { keyOf } from './selection.js';
 
@@ -14,21 +21,22 @@ export interface PruningFacts {
   /** The `kindOf`s that cannot be read on the hub just now. Their copies count as wanted. */
   unreadable?: ReadonlySet<string>;
   inventory: Inventory;
-  /** Whether deletions were held before, and have not been released. */
-  heldBefore: boolean;
+  /** The Propagations whose deletions were held or suspended before, and have not been released. `true` means any. */
+  heldBefore: boolean | readonly string[];
   /** The release token in the MemberCluster's annotation. */
   release?: string;
 }
 
-export type Verdict =
-  /**
-   * `suspended` means that the member has leftover copies that cannot be deleted at present, but might be later. Either
-   * the hub does not serve their kind, or their deletion was held and pruning has since stopped applying to them. The
-   * flag is kept in the member's condition, so that deleting them later is held and does not happen unnoticed.
-   */
-  | { action: 'none'; suspended: boolean }
-  | { action: 'delete'; objects: InventoryItem[]; limit: number; token: string; released: boolean; suspended: boolean }
-  | { action: 'hold'; objects: InventoryItem[]; limit: number; token: string; reason: HoldReason; edited: string[] };
+/**
+ * `suspended` names the Propagations with leftover copies that cannot be deleted at present, but might be later. Either
+ * the hub does not serve their kind, or their deletion was held and pruning has since stopped applying to them. The
+ * names are kept in the member's status, so that deleting them later is held and does not happen unnoticed.
+ */
+export type Verdict = { suspended: string[] } & (
+  | { action: 'none' }
+  | { action: 'delete'; objects: InventoryItem[]; limit: number; token: string; released: boolean }
+  | { action: 'hold'; objects: InventoryItem[]; limit: number; token: string; reason: HoldReason; edited: string[] }
+);
 
 export type HoldReason = 'HubRestored' | 'PropagationEdited' | 'MemberRecreated' | 'OverLimit' | 'HeldBefore';
 
@@ -59,12 +67,15 @@ export function pruningVerdict(facts: PruningFacts): Verdict {
   };
   // When a CRD is installed again, its kind is empty at first. That must not be taken as a request to delete the
   // copies.
-  const awaitsKind = unwanted.some((item) => unserved.has(kindOf(item)) && prunable(item));
-  const releasing = release !== undefined && inventory.released?.token === release;
-  if (deletable.length === 0)
-    return { action: 'none', suspended: awaitsKind || (heldBefore && !releasing && unwanted.some(prunable)) };
-
   const objects = deletable.map(({ item }) => item);
+  const leaving = new Set(objects);
+  const leftovers = unwanted.filter((item) => !leaving.has(item) && prunable(item));
+  const awaitsKind = sendersOf(leftovers.filter((item) => unserved.has(kindOf(item))));
+  const releasing = release !== undefined && inventory.released?.token === release;
+  const wasHeld = (name: string): boolean => (typeof heldBefore === 'object' ? heldBefore.includes(name) : heldBefore);
+  const suspended = sendersOf(leftovers).filter((name) => awaitsKind.includes(name) || (wasHeld(name) && !releasing));
+  if (deletable.length === 0) return { action: 'none', suspended };
+
   const ids = objects.map(({ id }) => id);
   const limit = deletable.reduce((least, candidate) => Math.min(least, candidate.limit), Infinity);
   const token = tokenOf(ids);
@@ -74,13 +85,13 @@ export function pruningVerdict(facts: PruningFacts): Verdict {
     return { action: 'delete', objects, limit, token: release, released: true, suspended: awaitsKind };
 
   const edited = [...new Set(deletable.flatMap((candidate) => candidate.edited))].sort();
-  const hold = (reason: HoldReason): Verdict => ({ action: 'hold', objects, limit, token, reason, edited });
+  const hold = (reason: HoldReason): Verdict => ({ action: 'hold', objects, limit, token, reason, edited, suspended });
   if (inventory.hubRestored) return hold('HubRestored');
   if (edited.length > 0) return hold('PropagationEdited');
   if (objects.some(({ inherited }) => inherited)) return hold('MemberRecreated');
   if (objects.length + inventory.deletions > limit) return hold('OverLimit');
-  if (heldBefore) return hold('HeldBefore');
-  return { action: 'delete', objects, limit, token, released: false, suspended: awaitsKind };
+  if (sendersOf(objects).some(wasHeld)) return hold('HeldBefore');
+  return { action: 'delete', objects, limit, token, released: false, suspended };
 }
 
 const namespaceKeyOf = ({ metadata }: InventoryItem): string =>

@@ -766,7 +766,7 @@ spec:
                         type: string
                 heldPropagations:
                   type: array
-                  description: The Propagations whose deletions are held.
+                  description: The Propagations whose deletions are held or suspended.
                   items:
                     type: string
                 kubeconfigSecretName:

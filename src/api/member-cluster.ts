@@ -123,7 +123,7 @@ export const MemberCluster = defineKind({
         }),
       )
       .describe('While Synced is False: the Propagations whose objects are the cause.'),
-    heldPropagations: z.array(z.string()).describe('The Propagations whose deletions are held.'),
+    heldPropagations: z.array(z.string()).describe('The Propagations whose deletions are held or suspended.'),
     kubeconfigSecretName: z.string().describe("The Secret in this namespace that holds the cluster's kubeconfig."),
     credentialsID: z
       .string()

@@ -36,7 +36,7 @@ const verdictOn = ({ objects = [copy('a')], deletions = 0, released, ...facts } 
   });
 
 test('deletions go ahead up to the limit, which counts those of the last hour', () => {
-  const going = { action: 'delete', limit: 2, released: false, suspended: false };
+  const going = { action: 'delete', limit: 2, released: false, suspended: [] };
   expect(verdictOn({ objects: [copy('a'), copy('b')] })).toMatchObject({
     ...going,
     objects: [{ id: 'a' }, { id: 'b' }],
@@ -77,6 +77,13 @@ describe.each([
   });
 });
 
+test("another Propagation's suspended deletions hold nothing, and stay suspended", () => {
+  const note = noteOf([sendingRuleOf({ ...propagation(), metadata: { name: 'gone', uid: 'u' } }, 'ConfigMap')]);
+  const objects = [copy('a'), copy('b', { note })];
+  expect(verdictOn({ objects, heldBefore: ['gone'] })).toMatchObject({ action: 'delete', suspended: ['gone'] });
+  expect(verdictOn({ objects, heldBefore: ['p'] })).toMatchObject({ reason: 'HeldBefore', suspended: [] });
+});
+
 test('a token does not depend on the order of the inventory', () => {
   const tokenOf = (...names) => verdictOn({ objects: names.map((name) => copy(name)), heldBefore: true }).token;
   expect(tokenOf('a', 'b')).toBe(tokenOf('b', 'a'));
@@ -98,5 +105,5 @@ test.each([
   ],
   ['is of a kind that the hub does not serve', { unserved: new Set(['ConfigMap']) }, true],
 ])('an object that %s stays', (_, facts, suspended) => {
-  expect(verdictOn(facts)).toEqual({ action: 'none', suspended });
+  expect(verdictOn(facts)).toEqual({ action: 'none', suspended: suspended ? ['p'] : [] });
 });
