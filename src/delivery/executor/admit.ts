@@ -51,7 +51,7 @@ const strings = z.record(z.string(), z.string()).nullish();
 
 /** Other metadata, such as owners and finalizers, belongs to the cluster that the object came from, and is dropped. */
 const manifestSchema = z.looseObject({
-  apiVersion: z.string(),
+  apiVersion: z.string().max(317),
   kind: z.string().regex(/^[A-Za-z][A-Za-z0-9-]{0,62}$/, 'must be a kind such as Namespace'),
   metadata: z.object({
     name: segment,

@@ -35,6 +35,8 @@ export interface TaskOptions {
   release: string;
   /** The hub's history when it was sent, or ''. */
   history: History;
+  /** See `afterTask`. */
+  original: boolean;
 }
 
 /** One object of a task, after validation. */
@@ -69,10 +71,10 @@ const forEachItem = (items: readonly Item[], call: Call, work: (item: Item) => P
   });
 
 /** Takes in the history of a task. Throws `TaskRefused` if the task comes from a copy of the member's hub. */
-export async function followHistory({ opened, options: { fn, history } }: TaskContext): Promise<void> {
+export async function followHistory({ opened, options: { fn, history, original } }: TaskContext): Promise<void> {
   if (!history) return;
   const before = opened.inventory.lineages.get(fn);
-  const lineage = afterTask(before, history);
+  const lineage = afterTask(before, history, original);
   if (!lineage) {
     const fix = `if this one is to replace that, stop that, and delete the ConfigMap clusterbus-system/${OWNER} on the member`;
     throw new TaskRefused(409, 'OtherOwner', `this hub is a copy of the one that serves the member: ${fix}`);
@@ -93,8 +95,8 @@ export async function ensureAll({ kube, opened, options, call }: TaskContext, it
     return forEachItem(items, call, async ({ manifest }) => (await ensureObject(kube, manifest, options, call)).done);
 
   const note = options.note || undefined;
-  const hasPattern = [...new Set(items.map(({ manifest }) => manifest.kind))].every((kind) =>
-    inventory.hasStored((entry) => entry.sender === sender && entry.note === note && entry.kind === kind),
+  const hasPattern = [...new Set(items.map(({ manifest }) => kindId(manifest)))].every((kind) =>
+    inventory.hasStored((entry) => entry.sender === sender && entry.note === note && kindId(entry) === kind),
   );
   opened.writeBehind = true;
   const entries = new Map<Item, InventoryEntry>();
@@ -111,7 +113,7 @@ export async function ensureAll({ kube, opened, options, call }: TaskContext, it
       if (entry.gone) inventory.update(entry, { uid: undefined, origin: undefined, left: undefined, gone: undefined });
       inventory.update(entry, {
         apiVersion,
-        labels: JSON.stringify(labels).length <= MOST_LABEL_BYTES ? labels : undefined,
+        labels: Buffer.byteLength(JSON.stringify(labels)) <= MOST_LABEL_BYTES ? labels : undefined,
         inherited: undefined,
         counted: undefined,
         stamp: undefined,

@@ -112,6 +112,7 @@ function optionsOf(message: Stored): TaskOptions {
     sender: word(TaskHeader.sender),
     release: word(TaskHeader.release),
     history: word(TaskHeader.sender) && tokensOf(message.header(TaskHeader.history)).join(),
+    original: message.header(TaskHeader.original) === 'true',
     adopt: message.header(TaskHeader.adopt) === 'true',
     within: message.header(TaskHeader.within) === 'true',
     note: unescape(message.header(TaskHeader.note)).slice(0, LONGEST_NOTE),

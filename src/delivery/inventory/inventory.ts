@@ -17,15 +17,15 @@ import {
 const MINUTE = 60_000;
 /** Each change rewrites a part, so parts get this many entries until all have as many. */
 const SMALL_PART = PART_ENTRIES / 4;
-/** The notes in one part. With them a part still fits in a ConfigMap and in a message, even if they do not compress. */
+/** With notes of this size, a part fits in a ConfigMap and in a message, and all parts in `MOST_INVENTORY_BYTES`. */
 const MOST_NOTE_BYTES = 2 ** 18;
 
-/** The room that entries' notes take in a part. Most are equal, and gzip stores a repeated one in a few bytes. */
+/** The room that entries' notes take as JSON. Most are equal. */
 function noteBytes(entries: Iterable<Pick<InventoryEntry, 'note'>>): number {
-  let [bytes, last] = [0, ''];
+  let [bytes, last, size] = [0, '', 0];
   for (const { note = '' } of entries) {
-    bytes += note === last ? note.length / 32 : Buffer.byteLength(note);
-    last = note;
+    if (note !== last) [last, size] = [note, Buffer.byteLength(JSON.stringify(note))];
+    bytes += size;
   }
   return bytes;
 }
@@ -174,7 +174,8 @@ export class Inventory {
 
   #partFor(note: string | undefined): number {
     const room = MOST_NOTE_BYTES - noteBytes([{ note }]);
-    const below = (size: number): number => this.parts.findIndex((part) => part.size < size && noteBytes(part) <= room);
+    const below = (size: number): number =>
+      this.parts.findLastIndex((part) => part.size < size && noteBytes(part) <= room);
     let number = below(SMALL_PART);
     if (number < 0) number = this.parts.length < INVENTORY_PARTS ? this.parts.push(new Set()) - 1 : below(PART_ENTRIES);
     if (number >= 0) return number;

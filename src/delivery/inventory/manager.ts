@@ -94,7 +94,6 @@ export class InventoryManager {
     all.lastTaskAt = performance.now();
     return this.#exclusively(async (session) => {
       const { inventory, store, report } = session;
-      if (store.refusal && !(await store.checkOwner())) throw new Outdated('its owner is gone');
       const save = (): Promise<string | undefined> => store.save(inventory).then(() => store.problem);
       const opened: OpenInventory = { inventory, refusal: store.refusal, save };
       await work(opened);
@@ -236,6 +235,7 @@ export class InventoryManager {
         throw error;
       });
     }
+    if (store.refusal && !(await store.checkOwner())) throw new Outdated('its owner is gone');
     const sessionIsOld = performance.now() > began + DELETION_WINDOW;
     if (sessionIsOld && inventory.entries.filter(({ gone }) => gone).length > MOST_GONE)
       throw new Outdated('many of its objects are gone');

@@ -38,6 +38,8 @@ const sets = new WeakMap<object, { adopts: unknown; note: unknown; set: ObjectSe
 const hashes = new WeakMap<object, string>();
 const [ALL, NONE] = [() => true, () => false];
 const MOST_REMEMBERED = 8;
+/** JetStream takes 64 kB of headers in all. */
+const LONGEST_HEADER = 60_000;
 
 export function setOf(objects: readonly Manifest[], { adopt, note, remove }: SendOptions): ObjectSet {
   if (typeof objects?.map !== 'function') throw new PermanentError('ctx.send takes an array of objects');
@@ -60,11 +62,13 @@ function compute(
   const entries = objects
     .map((object): Entry => {
       const [key, adopt, note = ''] = [keyOf(object), adopts(object), noteOf?.(object)];
-      if (note.length > LONGEST_NOTE)
+      // The buffer replaces half a surrogate pair, which cannot be encoded.
+      const encoded = note && encodeURIComponent(Buffer.from(note).toString());
+      if (note.length > LONGEST_NOTE || encoded.length > LONGEST_HEADER)
         throw new PermanentError(`the note on ${object.kind} ${object.metadata.name} is over 8 kB: shorten it`);
       const headers = {
         ...(adopt && { [TaskHeader.adopt]: 'true' }),
-        ...(note && { [TaskHeader.note]: encodeURIComponent(note) }),
+        ...(note && { [TaskHeader.note]: encoded }),
         ...(namespaces.has(object.metadata.namespace ?? '') && { [TaskHeader.within]: 'true' }),
       };
       return { key, object, method: 'POST', headers, requested: requestDigest(hashOf(object), adopt, note) };

@@ -5,7 +5,6 @@ import { kindId } from '../../platform/kube/kind-name.js';
 import type { Manifest } from '../../platform/kube/object.js';
 import { traceHeaders } from '../../platform/telemetry/hooks.js';
 import { digest } from '../../platform/text/json.js';
-import type { History } from '../wire/history.js';
 import { encodeTask } from '../wire/task-encoding.js';
 import { TaskHeader, taskSubject } from '../wire/tasks.js';
 import { ascending, type DeliveryState, lengthsOf, recordFailure, recordTask } from './delivery-state.js';
@@ -65,20 +64,16 @@ function chunksOf(set: ObjectSet, positions: ReadonlySet<number>, largest: numbe
   return chunks;
 }
 
-/**
- * Publishes what is `unsent` as tasks, in order, as far as the member's backlog has room. `historyOf` is called once,
- * before the first task.
- */
+/** Publishes what is `unsent` as tasks, in order, as far as the member's backlog has room. */
 export async function publishTasks(
   scope: SendScope,
   { member, sender, source, away }: Recipient,
   state: DeliveryState,
   set: ObjectSet,
-  historyOf: () => Promise<History>,
+  historyHeaders: Record<string, string>,
 ): Promise<void> {
   const { bus, call, definition } = scope;
   let backlog = state.tasks.reduce((sum, { bytes }) => sum + bytes, 0);
-  let history: History | undefined;
   for (const chunk of chunksOf(set, state.unsent, bus.payloadLimit - HEAD_BYTES)) {
     const { positions, entries, group, bytes, small, exceeds } = chunk;
     if (exceeds) {
@@ -87,7 +82,6 @@ export async function publishTasks(
     } else {
       if (backlog > 0 && backlog + bytes > BACKLOG[away ? 'away' : 'available']) return;
       backlog += bytes;
-      history ??= await historyOf();
       const { object, method, headers: own } = entries[0] as Entry;
       const id = randomUUID();
       const uri = await collectionOf(scope, object);
@@ -97,7 +91,7 @@ export async function publishTasks(
         [TaskHeader.member]: member.uid,
         [TaskHeader.fn]: definition.name,
         [TaskHeader.sender]: sender,
-        ...(history && { [TaskHeader.history]: history }),
+        ...historyHeaders,
         ...(source && { [TaskHeader.source]: source }),
         ...traceHeaders(scope.traceparent),
         ...own,

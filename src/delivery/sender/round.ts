@@ -3,7 +3,7 @@ import { abortable } from '../../platform/async/signals.js';
 import { backoff } from '../../platform/async/time.js';
 import type { Bus, Stored } from '../../platform/nats/bus.js';
 import { messagesOf } from '../../platform/nats/stored-messages.js';
-import { afterTask, type History } from '../wire/history.js';
+import { afterTask, wasDisplaced } from '../wire/history.js';
 import type { Report } from '../wire/inventory-report.js';
 import { decodeResult } from '../wire/task-encoding.js';
 import { isQueued, resultSubject, TaskHeader, UNREPORTED_HEADER, withdrawTasks } from '../wire/tasks.js';
@@ -42,7 +42,7 @@ export async function sendRound(
   readReport: (always: boolean) => Promise<Report | undefined>,
   previous?: DeliveryState,
 ): Promise<DeliveryState> {
-  const { bus, call, hubHistory } = scope;
+  const { bus, call, definition, hubHistory } = scope;
   const { member, sender } = recipient;
   const setChanged = previous?.set !== set.id;
   const transition = previous && setChanged ? await transitionFrom(bus, previous.set, set) : undefined;
@@ -70,16 +70,22 @@ export async function sendRound(
   const lost = isDue(state.check) || (!progressed && !setChanged) ? await findLost(bus, recipient, state) : [];
   takeBack(state, lost);
   for (const position of isDue(state.retry) ? retryable(state) : []) state.unsent.add(position);
+  const isNewSession = report?.header?.session !== state.compared?.session;
+  const reported = isNewSession ? report?.header?.lineages?.[definition.name] : undefined;
+  const readHistory = (step = false): Promise<string> =>
+    abortable(step ? hubHistory.advance() : hubHistory.read(), call.signal);
+  const original = reported && state.lineage && wasDisplaced(reported, state.lineage, await readHistory());
+  // Any object will do to carry a step. A copy of the hub makes itself known by it, and the original answers.
+  if (reported && (original || !state.lineage) && set.entries[0]) state.unsent.add(0);
   if (report) await compareWithInventory(bus, recipient, state, set, report, { rebuilding: !known, wasAnswered });
 
   if (state.unsent.size > 0) {
     state.unsentSince ??= Date.now();
-    const historyOf = async (): Promise<History> => {
-      const history = await abortable(setChanged || !known ? hubHistory.advance() : hubHistory.read(), call.signal);
-      if (history) state.lineage = afterTask(state.lineage, history) ?? state.lineage;
-      return history;
-    };
-    await publishTasks(scope, recipient, state, set, historyOf);
+    // A change takes its step even if the backlog has no room for it yet.
+    const history = await readHistory(setChanged || !state.lineage || original);
+    if (history) state.lineage = afterTask(state.lineage, history) ?? state.lineage;
+    const headers = { [TaskHeader.history]: history, ...(original && { [TaskHeader.original]: 'true' }) };
+    await publishTasks(scope, recipient, state, set, headers);
   }
   if (state.unsent.size === 0) state.unsentSince = undefined;
   if (setChanged || !known) await storeIndex(bus, set);

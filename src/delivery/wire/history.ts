@@ -63,17 +63,27 @@ export const lineageSchema = z.object({
 });
 export type Lineage = z.output<typeof lineageSchema>;
 
-/** The lineage after a task with this history, or `undefined` if the task comes from a copy and must be refused. */
-export function afterTask(lineage: Lineage | undefined, history: History): Lineage | undefined {
+/**
+ * The lineage after a task with this history, or `undefined` if the task comes from a copy and must be refused.
+ * `original`: the sender has found that `wasDisplaced`.
+ */
+export function afterTask(lineage: Lineage | undefined, history: History, original = false): Lineage | undefined {
   const seen = history.split(',').slice(-KEPT_BY_MEMBER).join();
   if (!lineage) return { seen };
   const last = lastToken(lineage.seen);
   if (lineage.copy && includes(history, lineage.copy)) return undefined;
   if (includes(lineage.seen, lastToken(history))) return lineage;
   if (includes(history, last)) return { ...lineage, seen };
-  if (lineage.former && includes(history, lineage.former)) return { seen, held: true, copy: last };
+  if (original || (lineage.former && includes(history, lineage.former))) return { seen, held: true, copy: last };
   return continues(history, last) ? { ...lineage, seen } : { ...lineage, seen, held: true, former: last };
 }
+
+/**
+ * Whether another hub has gone on from the last step that this one `sent`. A copy that lacks no step breaks no history,
+ * and looks to a member like its hub with an emptied bus. Only the original can tell.
+ */
+export const wasDisplaced = ({ seen }: Lineage, sent: Lineage, history: History): boolean =>
+  includes(seen, lastToken(sent.seen)) && !continues(history, lastToken(seen));
 
 /** Whether a hub with this history, as it is now, needs a release to delete on the member. */
 export const needsRelease = (lineage: Lineage, history: History): boolean =>

@@ -33,6 +33,8 @@ export const TaskHeader = {
   release: 'Clusterbus-Release',
   /** The hub's `History` of the sending function, at the time of sending. */
   history: 'Clusterbus-History',
+  /** `true`: the hub whose task the member saw last is a copy of this one. */
+  original: 'Clusterbus-Original',
   /** NATS's own, which is set to the `MessageID`. */
   id: 'Nats-Msg-Id',
 } as const;

@@ -1,6 +1,8 @@
 import { MemberCluster } from '../../api/member-cluster.js';
 import { Propagation } from '../../api/propagation.js';
+import { HubHistory } from '../../delivery/sender/hub-history.js';
 import { inventoryOf } from '../../delivery/sender/inventory.js';
+import { needsRelease } from '../../delivery/wire/history.js';
 import { toNameTokens } from '../../model/subjects.js';
 import { inParallel } from '../../platform/async/parallel.js';
 import { ownEndpoint } from '../../platform/auth/own-kubeconfig.js';
@@ -50,6 +52,7 @@ interface Planning {
   bus?: Bus;
   /** The function that would deliver the Propagations. */
   sender: { name: string; preview: Preview };
+  history: HubHistory;
   /** The Propagations that the hub would have. */
   all: Propagation[];
   /** The names of those among them that are being planned. */
@@ -76,7 +79,8 @@ export async function planPropagations({ specs, others }: PlanInput, settings: S
     const replaced = stored.filter(({ metadata }) => specs.has(metadata.name));
     const all = [...stored.filter((each) => !replaced.includes(each)), ...given];
     all.sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
-    const planning = { settings, hub, reader: cachingReader(hub), bus, sender, all, names: new Set(specs.keys()) };
+    const [reader, history] = [cachingReader(hub), new HubHistory(hub, sender.name)];
+    const planning = { settings, hub, reader, bus, sender, history, all, names: new Set(specs.keys()) };
     const isSelected = (member: MemberCluster, by: Propagation[]): boolean =>
       by.some((propagation) => sender.preview.selectsMember(propagation, member));
     const affected = members.filter((member) => isSelected(member, [...given, ...replaced]));
@@ -126,6 +130,9 @@ async function planMember(planning: Planning, cluster: MemberCluster): Promise<C
   const { namespace = '', name, uid } = cluster.metadata;
   const recipient = { member: { namespace, name, uid }, sender: digest([sender.name, toNameTokens(cluster.metadata)]) };
   const report = bus && (await inventoryOf(bus, recipient).catch(() => undefined));
+  const lineage = report?.header?.lineages?.[sender.name];
+  if (report?.inventory && lineage && needsRelease(lineage, await planning.history.read()))
+    report.inventory.hubRestored = true;
   const preview = await sender.preview.forMember(reader, cluster, planning, report?.inventory);
   const manifests = preview.objects.map(({ object }) => object);
   const live = await inspectMember(hub, cluster, manifests, settings);

@@ -1,4 +1,7 @@
+import { randomBytes } from 'node:crypto';
+import { Inventory } from '../../../dist/src/delivery/inventory/inventory.js';
 import { InventoryStore } from '../../../dist/src/delivery/inventory/store.js';
+import { MOST_INVENTORY_BYTES } from '../../../dist/src/delivery/wire/inventory-report.js';
 import { ownEndpoint } from '../../../dist/src/platform/auth/own-kubeconfig.js';
 import { Kube } from '../../../dist/src/platform/kube/kube.js';
 import { useStack } from '../../support/stack.js';
@@ -8,7 +11,9 @@ const stack = useStack({ propagation: false });
 const ENTRY = { sender: 's', fn: 'f', apiVersion: 'v1', kind: 'Namespace', name: 'sent' };
 let proxy, kube;
 
-const storeOf = (name) => new InventoryStore(kube, { namespace: 'default', name, uid: 'u' }, {});
+/** The hub has deleted each earlier test's MemberCluster, so the next one may own the member. */
+const hub = { uid: 'hub', has: async () => false };
+const storeOf = (name) => new InventoryStore(kube, { namespace: 'default', name, uid: 'u' }, hub, {});
 const fail = (code) => proxy.answer(code, ({ path }) => path.includes('/configmaps'));
 
 beforeAll(async () => {
@@ -35,4 +40,29 @@ test('a member that forbids the inventory is served without one, and says so', a
   const store = storeOf('forbidden');
   expect((await store.load()).entries).toEqual([]);
   expect(store.problem).toMatch(/cannot keep ConfigMaps/);
+});
+
+test.each([
+  ['do not compress', 130, () => String.fromCharCode(...randomBytes(8192).map((byte) => byte | 128))],
+  ['grow sixfold as JSON', 200, () => '\u0001'.repeat(8192)],
+])('G5: notes that %s are stored and read back, whether they come first or later', async (title, count, noteOf) => {
+  const name = title.replaceAll(' ', '-');
+  const store = storeOf(name);
+  const inventory = await store.load();
+  const entries = Array.from({ length: count }, (_, index) =>
+    inventory.add({ ...ENTRY, name: `n-${index}`, note: index % 2 ? noteOf() : undefined }),
+  );
+  for (const entry of entries) inventory.setNote(entry, entry.note ?? noteOf());
+  await store.save(inventory);
+  expect(store.problem).toBeUndefined();
+  const notes = (all) => Object.fromEntries(all.map((entry) => [entry.name, entry.note]));
+  expect(notes((await storeOf(name).load()).entries)).toEqual(notes(entries));
+});
+
+test('G13: an inventory refuses an object before its notes are more than can be read back', () => {
+  const [inventory, note] = [new Inventory(''), 'x'.repeat(8192)];
+  expect(() => {
+    for (let bytes = 0; bytes < MOST_INVENTORY_BYTES; bytes += note.length)
+      inventory.add({ ...ENTRY, name: `n-${bytes}`, note });
+  }).toThrow('a member holds at most');
 });

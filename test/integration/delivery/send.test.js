@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { ConfigMap, Namespace } from 'clusterbus';
 import fc from 'fast-check';
 import { Outbox } from '../../../dist/src/delivery/sender/outbox.js';
+import { withStep } from '../../../dist/src/delivery/wire/history.js';
 import { encodeResult } from '../../../dist/src/delivery/wire/task-encoding.js';
 import { ABSENT } from '../../../dist/src/model/version.js';
 import { ownEndpoint } from '../../../dist/src/platform/auth/own-kubeconfig.js';
@@ -34,17 +35,23 @@ class Runs {
     metadata: { namespace: 'default', name: this.name, uid: 'first' },
   };
   record = {};
+  history = '';
 
   outbox() {
     const definition = { name: 'sender', sends: [Namespace, ConfigMap] };
     const call = { signal: new AbortController().signal, checkLease: () => undefined, manager: 'test' };
-    return new Outbox({ ...shared, definition, object: this.member, call }, this.record.deliveries);
+    const hubHistory = {
+      read: async () => this.history,
+      advance: async () => (this.history = withStep(this.history, '0000000a')),
+    };
+    return new Outbox({ ...shared, definition, hubHistory, object: this.member, call }, this.record.deliveries, []);
   }
 
   async run(objects, { dies, ...options } = {}) {
     const outbox = this.outbox();
     const delivery = await outbox.send(this.member, objects, options);
-    if (!dies) this.record = JSON.parse(JSON.stringify(outbox.close()));
+    // The record from before a run that died is not trusted.
+    this.record = dies ? {} : JSON.parse(JSON.stringify(outbox.close()));
     return delivery;
   }
 
@@ -80,7 +87,7 @@ const SETTLED = { pending: 0, skipped: 0, failed: 0, failures: [] };
 test('G13: tasks are chunked, the record stays small, and one more object is one small task', async () => {
   const runs = new Runs();
   const objects = many(2000, { annotations: { note: 'x'.repeat(1024) } });
-  expect(await runs.run(objects)).toEqual({ ...SETTLED, pending: 2000 });
+  expect(await runs.run(objects)).toMatchObject({ ...SETTLED, pending: 2000 });
   const awaited = (kind) => ({ kind, namespace: 'default', name: runs.name, seen: ABSENT });
   expect(runs.record.dependencies).toEqual([awaited('@answers'), awaited('@inventory')]);
   const backlog = await runs.backlog();
@@ -111,6 +118,90 @@ test("an offline member's backlog stays bounded, and holds nothing outdated", as
     expect(backlog.length).toBeLessThanOrEqual(8);
     expect(new Set(backlog.flatMap((task) => task.objects))).toEqual(new Set(objects));
   }
+});
+
+test.each([
+  ['available', {}, 2 ** 22],
+  ['paused', { spec: { paused: true } }, 2 ** 18],
+  ['not Ready', { status: { conditions: [{ type: 'Ready', status: 'False' }] } }, 2 ** 18],
+])('G13: a member that is %s has a bounded backlog, and gets the rest as it answers', async (_, fields, most) => {
+  const runs = new Runs();
+  Object.assign(runs.member, fields);
+  const objects = many(Math.ceil((1.5 * most) / 50_000), { annotations: { note: 'x'.repeat(50_000) } });
+  await runs.run(objects);
+  const bytes = (await runs.backlog()).reduce((sum, task) => sum + task.bytes, 0);
+  expect(bytes).toBeGreaterThan(most * 0.9);
+  expect(bytes).toBeLessThanOrEqual(most);
+
+  // G15: a backup from before a change must lack a step, even if the change's task has to wait.
+  const [{ history }, more] = [runs, [...objects, namespace('z')]];
+  expect((await runs.run(more)).pending).toBe(more.length);
+  expect(runs.history).not.toBe(history);
+  const received = await runs.answer();
+  await runs.run(more);
+  expect([...received, ...(await runs.answer())]).toEqual(more);
+  expect(await runs.run(more)).toEqual(SETTLED);
+});
+
+test('a member is late once an object has waited for 2 s, whatever came since, or at once if it is away', async () => {
+  const [runs, paused] = [new Runs(), new Runs()];
+  const began = Date.now();
+  await runs.run([versioned('a', 0)]);
+  expect(runs.record.wait).toBeLessThanOrEqual(2000);
+  let version = 0;
+  await until(async () => (await runs.run([versioned('a', ++version)])).late, { interval: 200 });
+  expect(Date.now() - began).toBeGreaterThanOrEqual(1900);
+  expect(await runs.converge([versioned('a', version)])).toEqual(SETTLED);
+
+  paused.member.spec = { paused: true };
+  expect(await paused.run(many(1))).toEqual({ ...SETTLED, pending: 1, late: true });
+});
+
+test("G5: each group has its own counts and named failures, however many another's are", async () => {
+  const runs = new Runs();
+  const groupOf = ({ metadata }) => metadata.name.replace(/-.*/, '');
+  const options = { note: groupOf, groups: (object) => [groupOf(object), 'all'] };
+  const objects = [...many(20), namespace('other'), namespace('well')];
+  await runs.run(objects, options);
+  await runs.answer((name) => ({ code: name === 'well' ? 200 : 422 }));
+  const { groups } = await runs.run([...objects, namespace('waits')], options);
+  const named = (...names) => names.map((name) => ({ name, code: 422 }));
+  expect([...groups.keys()].sort()).toEqual(['all', 'n', 'other', 'waits']);
+  expect(Object.fromEntries(groups)).toMatchObject({
+    all: { pending: 1, failed: 21 },
+    n: { pending: 0, failed: 20, failures: named('n-1000', 'n-1001', 'n-1002') },
+    other: { pending: 0, failed: 1, failures: named('other') },
+    waits: { pending: 1, failed: 0, failures: [] },
+  });
+});
+
+test('a state of format 1 goes on where it was, and sends nothing again', async () => {
+  const runs = new Runs();
+  const objects = many(4);
+  await runs.converge(objects.slice(0, 3));
+  await runs.run(objects);
+  const [[key, { set, read }]] = Object.entries(runs.record.deliveries);
+  const [{ id, seq }] = await runs.backlog();
+  runs.record.deliveries[key] = {
+    ...{ v: 1, uid: 'first', set, mark: 'a-mark', read, tasks: [{ id, seq, items: [3, 1], small: true }] },
+    ...{ skipped: [0, 1], failed: [1, 1], stuck: [1, 1], failures: [{ at: 1, code: 422, message: 'immutable' }] },
+    ...{ compared: { session: 's', drift: 0 }, retry: { count: 0 }, check: { count: 1, due: Date.now() } },
+  };
+  const known = { skipped: 1, failed: 1, failures: [{ name: 'n-1001', message: 'immutable' }] };
+  expect(await runs.run(objects)).toMatchObject({ ...known, pending: 1 });
+  expect(await runs.backlog()).toMatchObject([{ id }]);
+  await runs.answer();
+  expect(await runs.run(objects)).toMatchObject({ ...known, pending: 0 });
+});
+
+test('G5: a note is sent whatever its characters, or else refused by name', async () => {
+  const runs = new Runs();
+  for (const note of ['\ud800', '\r\n'.repeat(4096), '語'.repeat(6600)]) {
+    await runs.run(many(1), { note: () => note });
+    expect(await runs.answer()).toEqual(many(1));
+  }
+  for (const note of ['x'.repeat(8193), '語'.repeat(8192)])
+    await expect(runs.run(many(1), { note: () => note })).rejects.toThrow('the note on Namespace n-1000 is over 8 kB');
 });
 
 test('what is refused is named, and sent again with backoff; what is left alone is counted', async () => {
@@ -194,7 +285,7 @@ test('a wrong call says what to do, and sends nothing', async () => {
 
 test('after any changes, dead runs and losses, a member that has confirmed holds what was asked', async () => {
   const change = fc.dictionary(fc.constantFrom('a', 'b', 'c', 'd'), fc.nat(1));
-  const step = fc.tuple(change, fc.constantFrom('run', 'run', 'die', 'forget', 'lose'), fc.nat(2));
+  const step = fc.tuple(change, fc.constantFrom('run', 'run', 'die', 'lose'), fc.nat(2));
   const property = fc.asyncProperty(fc.array(step, { minLength: 2, maxLength: 8 }), async (steps) => {
     const [runs, held] = [new Runs(), new Map()];
     const carryOut = async (most) => {
@@ -204,7 +295,6 @@ test('after any changes, dead runs and losses, a member that has confirmed holds
     for (const [versions, fate, answers] of steps) {
       objects = Object.entries(versions).map(([name, version]) => versioned(name, version));
       await runs.run(objects, { dies: fate === 'die' });
-      if (fate === 'forget') runs.record = {};
       if (fate === 'lose') await jsm.streams.purge('CLUSTERBUS_TASKS');
       await carryOut(answers);
     }
