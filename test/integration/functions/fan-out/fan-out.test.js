@@ -1,4 +1,5 @@
 import { fileURLToPath } from 'node:url';
+import { activator } from '../../../support/activator.js';
 import { CONFIG_MAPS, configMaps } from '../../../support/fleet.js';
 import { useStack } from '../../../support/stack.js';
 import { backlogOf, conditionOf, declareMember, MEMBERS, namespace, overhear } from '../../../support/tasks.js';
@@ -265,5 +266,17 @@ describe('status --wait', () => {
     expect(await waiting.exited).toBe(0);
     expect(await copyOf('stalled')).toBeDefined();
     expect(JSON.parse(waiting.stdout).wait).toMatchObject({ confirmed: 1, skipped: [{ name: 'offline' }] });
+  });
+
+  test('batches reach a function that is served, and it waits for those too', async () => {
+    await worker.stop();
+    stack.role(['dispatcher']);
+    const service = await activator(stack, 'fan-out', { idle: 60_000 });
+    await service.deploy();
+    await add('served');
+    const result = await wait();
+    await service.close();
+    expect(result).toMatchObject(SUCCESS);
+    expect(await copyOf('served')).toBeDefined();
   });
 });
