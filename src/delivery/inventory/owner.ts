@@ -14,6 +14,20 @@ export interface Hub {
   has(member: NamespacedName): Promise<boolean>;
 }
 
+/** `hub` is the UID of the hub's kube-system namespace, or ''. */
+export interface Owner {
+  hub: string;
+  namespace: string;
+  name: string;
+}
+
+export function ownerIn(configMap: { data?: Partial<Record<string, string>> } | undefined): Owner | undefined {
+  const [hub = '', namespace = '', name = ''] = ['hub', 'namespace', 'name'].map((key) =>
+    clip(printable(String(configMap?.data?.[key] ?? '')), 253),
+  );
+  return configMap && { hub, namespace, name };
+}
+
 /** The data of the ConfigMap `OWNER`. */
 export const ownerData = (hub: Hub, { namespace = '', name }: NamespacedName): Record<string, string> => ({
   version: '1',
@@ -23,18 +37,18 @@ export const ownerData = (hub: Hub, { namespace = '', name }: NamespacedName): R
 });
 
 /**
- * Why `member` must leave the cluster alone, if its ConfigMap `OWNER` has this data. An owner that its hub has deleted
+ * Why `member` must leave a cluster that has this owner alone. An owner that its hub has deleted
  * gives way to another MemberCluster of that hub.
  */
 export async function refusalFor(
-  { hub: ownersHub = '', namespace = '', name = '' }: Partial<Record<string, string>>,
+  { hub: ownersHub, namespace, name }: Owner,
   hub: Hub,
   member: NamespacedName,
 ): Promise<string | undefined> {
-  const owner = `the MemberCluster ${clip(printable(formatName({ namespace, name })), 120)}`;
+  const owner = `the MemberCluster ${clip(formatName({ namespace, name }), 120)}`;
   if (ownersHub && hub.uid && ownersHub !== hub.uid) {
     const fix = `delete that, and then the ConfigMap clusterbus-system/${OWNER} on the member`;
-    return `it belongs to ${owner} of the hub with the kube-system UID ${clip(printable(ownersHub), 36)}: to hand it over, ${fix}`;
+    return `it belongs to ${owner} of the hub with the kube-system UID ${clip(ownersHub, 36)}: to hand it over, ${fix}`;
   }
   const isOwn = namespace === member.namespace && name === member.name;
   if (isOwn || !(await hub.has({ namespace, name }))) return undefined;

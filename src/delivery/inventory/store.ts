@@ -19,7 +19,7 @@ import {
 } from '../wire/inventory-report.js';
 import type { Member } from '../wire/tasks.js';
 import { Inventory } from './inventory.js';
-import { type Hub, OWNER, ownerData, refusalFor } from './owner.js';
+import { type Hub, OWNER, type Owner, ownerData, ownerIn, refusalFor } from './owner.js';
 
 const NAMESPACE = 'clusterbus-system';
 const LABEL = 'clusterbus.io/inventory';
@@ -62,7 +62,7 @@ export class InventoryStore {
   /** By name. `digest` is that of the content. */
   readonly #stored = new Map<string, { version: string; digest: string }>();
   #readable = true;
-  #owner?: Record<string, string>;
+  #owner?: Owner;
   /** The UID of the MemberCluster that the stored account names. */
   #accountOf = '';
   /** The account as it was last written, as JSON. Most saves leave it as it is. */
@@ -97,7 +97,7 @@ export class InventoryStore {
     const cluster = system?.metadata.uid ?? '';
     const found = new Map(listed.map((each) => [each.metadata.name, each]));
     for (const each of listed) this.#remember(each);
-    this.#owner = found.get(OWNER)?.data;
+    this.#owner = ownerIn(found.get(OWNER));
     this.refusal = await this.checkOwner();
     if (this.refusal) return new Inventory(cluster);
 

@@ -1,4 +1,5 @@
 import { leaseDurationOf } from '../../../bus/lease.js';
+import { BATCH } from '../../../model/batch.js';
 import { ownerKeyOf } from '../../../model/owner-labels.js';
 import { type Dependency, jobKey, type JobName, recordSchema } from '../../../model/record.js';
 import { fromNameTokens, token, toNameTokens } from '../../../model/subjects.js';
@@ -54,12 +55,14 @@ export class JobTable {
   setRecord(job: Job, message: Stored | undefined, age = 0): void {
     const now = performance.now();
     const leaseDuration = message ? leaseDurationOf(message, this.leaseTtl) : 0;
-    this.#index(job, 'delete');
     job.revision = message?.seq ?? 0;
-    job.record = message && decode(recordSchema, message.data);
     job.recordedAt = now - age;
     job.leasedUntil = leaseDuration > 0 ? now + leaseDuration : undefined;
     dequeued(job);
+    // A lease repeats the record that its work had, and a batch's is too large to read for nothing.
+    if (job.routeKey === BATCH && leaseDuration > 0 && job.record) return;
+    this.#index(job, 'delete');
+    job.record = message && decode(recordSchema, message.data);
     this.#index(job, 'add');
   }
 
