@@ -80,6 +80,7 @@ export async function followHistory({ opened, options: { fn, history, original }
     throw new TaskRefused(409, 'OtherOwner', `this hub is a copy of the one that serves the member: ${fix}`);
   }
   opened.inventory.setLineage(fn, lineage);
+  opened.inventory.heardFrom.add(fn);
   // A break in the history cannot be found again after a crash.
   if (before && (lineage.former !== before.former || lineage.copy !== before.copy)) await opened.save();
 }

@@ -96,7 +96,7 @@ export async function execute(
       await (task.method === 'DELETE' ? removeAll : ensureAll)(context, admitted);
     } catch (error) {
       if (!(error instanceof TaskRefused)) throw error;
-      for (const { report } of admitted) report({ error });
+      for (const item of admitted) item.report({ error });
     }
   });
   call.signal?.throwIfAborted();

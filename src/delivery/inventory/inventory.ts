@@ -55,6 +55,8 @@ export class Inventory {
   readonly stored = new Set<InventoryEntry>();
   /** Whether `lineages` has changed since it was stored. */
   lineagesChanged = false;
+  /** The functions whose tasks have brought a history since it was loaded. */
+  readonly heardFrom = new Set<string>();
   readonly #byObject = new Map<string, InventoryEntry[]>();
   readonly #partOf = new Map<InventoryEntry, number>();
   #findings = 0;

@@ -2,7 +2,7 @@ import { hasCode } from '../../platform/kube/api-error.js';
 import type { KubeObject } from '../../platform/kube/object.js';
 import { originOf } from '../executor/objects.js';
 import { groupOf, sentOf } from '../executor/sent-annotation.js';
-import { stepOf, lastToken } from '../wire/history.js';
+import { includes, lastToken, stepOf } from '../wire/history.js';
 import type { InventoryEntry } from '../wire/inventory-report.js';
 import type { Inventory } from './inventory.js';
 
@@ -33,6 +33,8 @@ export function recover(inventory: Inventory, objects: readonly KubeObject[]): I
       const lineage = inventory.lineages.get(fn);
       if (stepOf(sent.token) > stepOf(lastToken(lineage?.seen ?? '')))
         inventory.setLineage(fn, { ...lineage, seen: sent.token });
+      else if (lineage && sent.token && inventory.heardFrom.has(fn) && !includes(lineage.seen, sent.token))
+        inventory.setLineage(fn, { ...lineage, held: true });
     }
   }
   return recovered;
