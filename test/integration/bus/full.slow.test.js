@@ -34,7 +34,8 @@ describe('the roles on a small bus', () => {
     });
   const isGone = async (name) => !(await stack.hub.get(MEMBERS)).items.some(({ metadata }) => metadata.name === name);
   const arrives = (name) => until(() => member.api.get(`/api/v1/namespaces/${name}`));
-  const create = (name) => stack.hub.post('/api/v1/namespaces', namespace(name));
+  const create = (name, bytes = 0) =>
+    stack.hub.post('/api/v1/namespaces', namespace(name, { annotations: { filling: 'x'.repeat(bytes) } }));
 
   beforeAll(async () => {
     [bus, member] = await Promise.all([stack.startBus(config), stack.startMember('live')]);
@@ -69,8 +70,8 @@ describe('the roles on a small bus', () => {
     expect((await flood(nats, tasksOf('gone'), [MIB - 1024])).refusal).toBe('maximum bytes exceeded');
     await declareMember(stack, 'crumbs');
     await flood(nats, tasksOf('crumbs'), [2 ** 19, 2 ** 17, 2 ** 15, 2 ** 13, 2 ** 11]);
-    await flood(nats, tasksOf('gone'), [2 ** 9, 2 ** 7, 0]);
-    await create('third');
+    // It is larger than any room that the sender can free by merging its own waiting tasks.
+    await create('third', 2 ** 16);
 
     const named = /the bus is full \(the stream of clusterbus.tasks is at its limit\): delete or/;
     await until(async () => expect((await conditionOf(stack, 'live', 'Synced')).message).toMatch(named));
@@ -91,8 +92,7 @@ describe('the roles on a small bus', () => {
   test('events that find no room wait, and none is dropped for them', async () => {
     const before = await jsm.streams.info(EVENTS);
     await jsm.streams.update(EVENTS, { max_bytes: before.state.bytes + 4096 });
-    const annotations = { large: 'x'.repeat(8192) };
-    await stack.hub.post('/api/v1/namespaces', namespace('large', { annotations }));
+    await create('large', 8192);
     await arrives('large');
     await until(() => expect(watcher.logs).toMatch(/cannot publish events yet: the bus is full/));
     expect((await jsm.streams.info(EVENTS)).state.first_seq).toBe(before.state.first_seq);
