@@ -56,11 +56,14 @@ export async function runAgent(role: RoleContext, identity: Identity): Promise<v
       if (answer === 'yes') allowedUntil.set(kind, performance.now() + lease);
       return answer === 'yes';
     };
+    // The courier ignores a call that comes too soon after another, so this asks twice.
     const has = ({ namespace = '', name }: NamespacedName): Promise<boolean> =>
-      ask({ type: 'owner', namespace, name }).then(
-        ({ answer }) => answer === 'yes',
-        () => true,
-      );
+      ask({ type: 'owner', namespace, name })
+        .catch(() => ask({ type: 'owner', namespace, name }))
+        .then(
+          ({ answer }) => answer === 'yes',
+          () => true,
+        );
     const hub = { uid: hubUid, has };
     await serveTasks({ member, kube, hub, allows, bus, settings, checkLease, openQueue, log }, leaseSignal).catch(
       (error: unknown) => {

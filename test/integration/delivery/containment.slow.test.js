@@ -44,8 +44,8 @@ describe('G4: a courier that is killed before it has stored the inventory', () =
     await stack.emptyBus();
     // With the report there first, the sender sends only what differs from the outdated inventory.
     let reported = false;
-    const nats = await stack.connect();
-    nats.subscribe('_CLUSTERBUS.member.default.pushed.inventory.head', { callback: () => (reported = true) });
+    stack.nats = await stack.connect();
+    stack.nats.subscribe('_CLUSTERBUS.member.default.pushed.inventory.head', { callback: () => (reported = true) });
     fleet.start('courier');
     await soon(() => reported);
     fleet.start('worker');
