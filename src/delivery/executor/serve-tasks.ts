@@ -1,3 +1,4 @@
+import { busyLimit } from '../../platform/async/busy-limit.js';
 import { rateLimit } from '../../platform/async/rate-limiter.js';
 import { retryForever } from '../../platform/async/retry.js';
 import { backoff, sleep } from '../../platform/async/time.js';
@@ -9,6 +10,9 @@ import { type Member, resultSubject, UNREPORTED_HEADER } from '../wire/tasks.js'
 import { execute, type Target } from './execute.js';
 import { probe } from './member-health.js';
 import { observeTask } from './task-telemetry.js';
+
+/** For all the members of a process. */
+const limitTasks = busyLimit(32);
 
 interface ExecutorContext extends Target, ManagerContext {
   /** Called again whenever the queue is lost. */
@@ -49,8 +53,7 @@ async function handle(
   const observed = observeTask(member, task, context.kube.redactor);
   const extending = setInterval(() => task.extend(), settings.lease / 4);
   try {
-    await rateLimit();
-    const outcome = await execute(context, manager, task, { signal, checkLease });
+    const outcome = await limitTasks(() => execute(context, manager, task, { signal, checkLease }), signal);
     if (outcome) {
       const { id, outdatedReport } = outcome;
       const items = outcome.items.map((item) => withFix(item, member));
@@ -62,6 +65,8 @@ async function handle(
       }
       const answer = answerOf(id, member.name, items, bus.payloadLimit);
       const headers = { ...observed.headers, ...(outdatedReport && { [UNREPORTED_HEADER]: String(outdatedReport) }) };
+      // In a burst, other members' tasks go ahead of the answers.
+      await rateLimit();
       // The answer is published before the task is acknowledged, so that a sender always finds one of the two.
       await retryForever(() => bus.publish(resultSubject(member), answer, { headers }), {
         what: 'answer a task',

@@ -1,6 +1,6 @@
 import { ConfigMap } from '../../api/core.js';
 import { INVENTORY_PARTS } from '../../bus/streams.js';
-import { rateLimit } from '../../platform/async/rate-limiter.js';
+import { busyLimit } from '../../platform/async/busy-limit.js';
 import { aborted, childOf } from '../../platform/async/signals.js';
 import { backoff } from '../../platform/async/time.js';
 import { messageOf } from '../../platform/errors.js';
@@ -32,6 +32,7 @@ const MOST_GONE = 2000;
 
 /** What all the members of this process have in common: their number, and when one last had a task. */
 const all = { members: 0, lastTaskAt: 0 };
+const limitChecks = busyLimit(32);
 
 export interface ManagerContext {
   member: Member;
@@ -121,14 +122,13 @@ export class InventoryManager {
     const at = performance.now() + delay;
     if (this.signal.aborted || at >= (this.#next?.at ?? Infinity)) return;
     clearTimeout(this.#next?.timer);
-    this.#next = { at, timer: setTimeout(() => void this.#check(), delay) };
+    this.#next = { at, timer: setTimeout(() => void limitChecks(() => this.#check()), delay) };
   };
 
   async #check(): Promise<void> {
     const { settings, log } = this.context;
     // Other members' tasks go first: they are what a person is waiting for.
     const waitsUntil = Math.min(all.lastTaskAt + QUIET, (this.#session?.behindSince ?? -Infinity) + MOST_BEHIND);
-    if (waitsUntil <= performance.now()) await rateLimit();
     this.#next = undefined;
     if (waitsUntil > performance.now()) return this.#wake(QUIET);
     const probeInterval = Math.max(settings.lease / 2, (1000 * all.members) / PROBES_A_SECOND);
@@ -190,7 +190,7 @@ export class InventoryManager {
     if (store.refusal) log.warn(`this member takes no task, since ${store.refusal}`);
     if (store.problem) log.warn(`nothing is pruned on this member, since ${store.problem}`);
     const lifetime = childOf(this.signal);
-    const wake = (): void => this.#wake();
+    const wake = (): void => this.#wake(this.#session?.behindSince === undefined ? DEBOUNCE : QUIET);
     const drift = new Drift(kube, inventory, { call, signal: lifetime.signal, log, wake });
     drift.follow();
     const watched: Session['watched'] = new Map();

@@ -9,6 +9,9 @@ import { type History, includes, lastToken, tokensOf, withStep } from '../wire/h
 const ANNOTATION = 'clusterbus.io/history';
 const PATH = `/metadata/annotations/${ANNOTATION.replace('/', '~1')}`;
 
+/** A member knows only the last few steps, so a much older one would look like a break in the history. */
+const SHARED_FOR = 2000;
+
 const historyOf = ({ metadata }: KubeObject): History => tokensOf(metadata.annotations?.[ANNOTATION] ?? '').join();
 
 /** Keeps one function's `History` in an annotation of its FunctionRegistration. Concurrent runs share requests. */
@@ -16,6 +19,7 @@ export class HubHistory {
   #registration?: KubeObject;
   /** This process's last step. */
   #token?: string;
+  readonly #steps = new WeakMap<object, { at: number; history: Promise<History> }>();
 
   constructor(
     private readonly hub: Kube,
@@ -37,6 +41,16 @@ export class HubHistory {
       return history;
     }
   });
+
+  /** Like `advance`, for a change to `set`. Members that get the same set at about the same time share one step. */
+  advanceFor(set: object): Promise<History> {
+    let step = this.#steps.get(set);
+    if (!step || performance.now() > step.at + SHARED_FOR) {
+      this.#steps.set(set, (step = { at: performance.now(), history: this.advance() }));
+      step.history.catch(() => this.#steps.delete(set));
+    }
+    return step.history;
+  }
 
   #patchFor(registration: KubeObject): object {
     const { annotations, resourceVersion } = registration.metadata;

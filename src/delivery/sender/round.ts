@@ -1,5 +1,4 @@
 import { RESULTS_STREAM, TASKS_STREAM } from '../../bus/streams.js';
-import { abortable } from '../../platform/async/signals.js';
 import { backoff } from '../../platform/async/time.js';
 import type { Bus, Stored } from '../../platform/nats/bus.js';
 import { messagesOf } from '../../platform/nats/stored-messages.js';
@@ -72,9 +71,7 @@ export async function sendRound(
   for (const position of isDue(state.retry) ? retryable(state) : []) state.unsent.add(position);
   const isNewSession = report?.header?.session !== state.compared?.session;
   const reported = isNewSession ? report?.header?.lineages?.[definition.name] : undefined;
-  const readHistory = (step = false): Promise<string> =>
-    abortable(step ? hubHistory.advance() : hubHistory.read(), call.signal);
-  const original = reported && state.lineage && wasDisplaced(reported, state.lineage, await readHistory());
+  const original = reported && state.lineage && wasDisplaced(reported, state.lineage, await hubHistory.read());
   // Any object will do to carry a step. A copy of the hub makes itself known by it, and the original answers.
   if (reported && (original || !state.lineage) && set.entries[0]) state.unsent.add(0);
   if (report) await compareWithInventory(bus, recipient, state, set, report, { rebuilding: !known, wasAnswered });
@@ -82,7 +79,8 @@ export async function sendRound(
   if (state.unsent.size > 0) {
     state.unsentSince ??= Date.now();
     // A change takes its step even if the backlog has no room for it yet.
-    const history = await readHistory(setChanged || !state.lineage || original);
+    const isChange = setChanged || !state.lineage;
+    const history = await (original ? hubHistory.advance() : isChange ? hubHistory.advanceFor(set) : hubHistory.read());
     if (history) state.lineage = afterTask(state.lineage, history) ?? state.lineage;
     const headers = { [TaskHeader.history]: history, ...(original && { [TaskHeader.original]: 'true' }) };
     await publishTasks(scope, recipient, state, set, headers);

@@ -13,7 +13,7 @@ export interface SendScope {
   readonly settings: Settings;
   readonly hub: Kube;
   readonly bus: Bus;
-  readonly hubHistory: Pick<HubHistory, 'read' | 'advance'>;
+  readonly hubHistory: HubHistory;
   /** In a batch: the number of members in all batches. */
   readonly fleetSize?: number;
   /** The `traceparent` of the run's span, while tracing is on. */

@@ -95,7 +95,9 @@ const headerSchema = z.object({
 });
 export type ReportHeader = z.output<typeof headerSchema>;
 
-export const pack = (json: string): Buffer => gzipSync(json);
+/** With its defaults, zlib spends more time on setting up 256 kB of tables than on a small part. */
+export const pack = (json: string): Buffer =>
+  gzipSync(json, json.length < 2 ** 14 ? { windowBits: 12, memLevel: 4, chunkSize: 2048 } : {});
 export const digestOfPart = (data: Uint8Array): string => hash('sha256', data).slice(0, 16);
 
 /** Returns `undefined` for garbage, and for more than `budget` has left. What it reads comes off the budget. */

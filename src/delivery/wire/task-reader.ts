@@ -11,6 +11,7 @@ import { TaskHeader, taskSubject } from './tasks.js';
 
 /** Tasks that are finished within this many milliseconds share one check that the stream is still the same. */
 const CHECK_INTERVAL = 100;
+const SMALL_TASK = 2 ** 14;
 
 /**
  * Reads the tasks of a courier's members straight from the stream, without a consumer.
@@ -21,7 +22,7 @@ const CHECK_INTERVAL = 100;
  */
 export class TaskReader {
   /** A thousand large replies at once would make the bus drop the connection as a slow consumer. */
-  readonly #limit = concurrencyLimit(32);
+  readonly #limits = { any: concurrencyLimit(32), small: concurrencyLimit(256) };
   /** By `toNameTokens` of the member's namespace and name. */
   readonly #queues = new Map<string, MemberQueue>();
   #checked?: { at: number; created: Promise<string> };
@@ -37,7 +38,9 @@ export class TaskReader {
     signal.throwIfAborted();
     const key = toNameTokens(member);
     const queue = new MemberQueue(this, member, since);
-    const notices = this.bus.nats.subscribe(`${TASK_NOTICES}.${key}`, { callback: () => queue.expect(1) });
+    const notices = this.bus.nats.subscribe(`${TASK_NOTICES}.${key}`, {
+      callback: (_, { headers }) => queue.expect(1, Number(headers?.get('Nats-Msg-Size') || NaN) <= SMALL_TASK),
+    });
     this.#queues.set(key, queue);
     signal.addEventListener('abort', () => {
       notices.unsubscribe();
@@ -58,8 +61,11 @@ export class TaskReader {
     this.#swept = position;
   }
 
-  oldest(member: NamespacedName, signal: AbortSignal): Promise<Stored | undefined> {
-    return this.#limit(() => getMessage(this.bus, TASKS_STREAM, { seq: 1, next_by_subj: taskSubject(member) }), signal);
+  oldest(member: NamespacedName, small: boolean, signal: AbortSignal): Promise<Stored | undefined> {
+    return this.#limits[small ? 'small' : 'any'](
+      () => getMessage(this.bus, TASKS_STREAM, { seq: 1, next_by_subj: taskSubject(member) }),
+      signal,
+    );
   }
 
   /**
@@ -82,6 +88,8 @@ export class TaskReader {
 class MemberQueue implements TaskSource {
   /** How many tasks may be waiting. `Infinity` means that it reads until it finds none. */
   #expected = Infinity;
+  /** Whether the notices of all those tasks have said that they are small. */
+  #small = false;
   #wake?: () => void;
   #removing?: Promise<void>;
 
@@ -91,7 +99,8 @@ class MemberQueue implements TaskSource {
     private readonly since: number,
   ) {}
 
-  expect(count: number): void {
+  expect(count: number, small = false): void {
+    this.#small = small && (this.#small || this.#expected === 0);
     this.#expected += count;
     this.#wake?.();
   }
@@ -105,7 +114,7 @@ class MemberQueue implements TaskSource {
       // Notices that arrive during the read are counted on top, since the read may have missed their tasks.
       const [expected, readFrom] = [this.#expected, this.reader.created];
       this.#expected = 0;
-      const task = await abortable(this.reader.oldest(this.member, signal), signal);
+      const task = await abortable(this.reader.oldest(this.member, this.#small && expected < Infinity, signal), signal);
       if (task) this.#expected += expected - 1;
       return task && this.#take(task, readFrom);
     } catch (error) {

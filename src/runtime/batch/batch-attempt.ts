@@ -3,6 +3,7 @@ import { batchFingerprint, feedMemberOf } from '../../model/batch.js';
 import { type Dependency, dependencyKey, encodeRecord, type JobName, type RunRecord } from '../../model/record.js';
 import { isNewer } from '../../model/version.js';
 import type { Work } from '../../model/work.js';
+import { busyLimit } from '../../platform/async/busy-limit.js';
 import { messageOf } from '../../platform/errors.js';
 import { Redactor } from '../../platform/text/redact.js';
 import type { Host } from '../hosting/host.js';
@@ -16,6 +17,9 @@ import { type ObjectResult, runInBatch } from './run-in-batch.js';
 
 /** Reading one object costs the hub about as much as listing this many. */
 const OBJECTS_PER_READ = 50;
+
+/** So the first members get their tasks while the others' are being made, and little is in memory at a time. */
+const limitCalls = busyLimit(32);
 
 /** Like `Attempt`, for a batch: runs those of its objects that are due, side by side, and stores one record for all. */
 export class BatchAttempt {
@@ -80,15 +84,14 @@ export class BatchAttempt {
     const found = await host.objects.read(wanted, listAbove, call);
 
     const batch = { host, work, call, lease: this.lease, tracker: this.#tracker, listed: new Map(), fresh };
-    await Promise.all(
-      [...this.#due].map(async ([name, trigger]) => {
-        const [object, previous] = [found.get(name), this.#results.get(name)?.record];
-        this.#results.delete(name);
-        if (!object || object.metadata.deletionTimestamp) return;
-        const result = await runInBatch(batch, { object, trigger, previous });
-        if (!call.signal.aborted) this.#results.set(name, result);
-      }),
-    );
+    const runOne = async ([name, trigger]: [string, string]): Promise<void> => {
+      const [object, previous] = [found.get(name), this.#results.get(name)?.record];
+      this.#results.delete(name);
+      if (!object || object.metadata.deletionTimestamp) return;
+      const result = await runInBatch(batch, { object, trigger, previous });
+      if (!call.signal.aborted) this.#results.set(name, result);
+    };
+    await Promise.all([...this.#due].map((each) => limitCalls(() => runOne(each), call.signal)));
     return undefined;
   }
 

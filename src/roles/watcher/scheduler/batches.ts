@@ -7,9 +7,9 @@ import type { JobTable } from './job-table.js';
 import type { Job } from './job.js';
 import type { Route } from './routes.js';
 
-/** Members' answers are gathered for this long after a run, for each object of the function, up to the longest time. */
-const GATHER_EACH = 5;
-const LONGEST_GATHER = 1000;
+/** Milliseconds for each object of the function, and in all: see `gatherUntil`. */
+const QUIET = { each: 3, most: 400 };
+const GATHER = { each: 5, most: 30_000 };
 const CHECK_INTERVAL = 100;
 
 interface Batch {
@@ -20,6 +20,8 @@ interface Batch {
 
 /** Divides the objects of one function with `batch: true` into batches. The number of batches never goes down. */
 export class Batches {
+  /** When any member last answered or reported. */
+  heardAt = -Infinity;
   #count = 1;
   #batches = new Map<string, Batch>();
   /** While earlier jobs of the function may still run: when to look for them again, and whether any was found. */
@@ -38,9 +40,13 @@ export class Batches {
     this.#divide(count);
   }
 
-  /** How many milliseconds after a run members' answers may cause the next, so that one run takes many. */
-  get gatherTime(): number {
-    return Math.min(LONGEST_GATHER, GATHER_EACH * this.objects.size);
+  /**
+   * When members' answers and reports may cause the next run: once they have stopped coming, or some time after the
+   * last run. So one run takes many, and takes no processor from the members that still wait for their tasks.
+   */
+  gatherUntil(recordedAt: number): number {
+    const time = ({ each, most }: typeof QUIET): number => Math.min(most, each * this.objects.size);
+    return Math.min(this.heardAt + time(QUIET), recordedAt + time(GATHER));
   }
 
   /** Whether this is one of the present batches, and not a job of the function from before them. */

@@ -77,7 +77,7 @@ export class JobEvaluator {
         return this.queue.addAt(job, decision.until);
       case 'run':
         if (batches && decision.cause === 'dependency-changed' && decision.changes.every(isFeed)) {
-          job.gatherUntil = recordedAt + batches.gatherTime;
+          job.gatherUntil = batches.gatherUntil(recordedAt);
           if (now < job.gatherUntil) return this.queue.addAt(job, job.gatherUntil);
         }
         return this.#publish(job, decision, () => {

@@ -1,7 +1,7 @@
 import type { FunctionRegistration } from '../../../api/registration.js';
 import type { LaneState } from '../../../bus/work-queue.js';
 import { placeholderOwnerOf } from '../../../model/owner-labels.js';
-import { OWN_KIND, parseJobKey, RECORDS, RUN_REQUESTS } from '../../../model/record.js';
+import { isFeed, OWN_KIND, parseJobKey, RECORDS, RUN_REQUESTS } from '../../../model/record.js';
 import { readRunRequest } from '../../../model/run-request.js';
 import { toNameTokens } from '../../../model/subjects.js';
 import { childOf } from '../../../platform/async/signals.js';
@@ -116,6 +116,7 @@ export class Scheduler implements ViewListener {
         : this.#jobs.getOrAdd({ fn, routeKey, nameTokens });
       if (job) jobs.add(job);
     }
+    if (isFeed({ kind })) for (const batches of this.#batches.values()) batches.heardAt = performance.now();
     for (const ownerKey of ownerKeys) this.#changedOwnerKeys.add(ownerKey);
     for (const topic of topicsOf(kind, nameTokens)) this.#changedTopics.add(topic);
     this.#queue.schedulePass();

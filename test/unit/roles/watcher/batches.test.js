@@ -82,7 +82,9 @@ test("members' answers are gathered into one run, and a change does not wait for
   await afterFirstRun(100, { dependencies: [{ kind: '@answers', namespace: 'ns', name: 'o0', seen: '0/0' }] });
   rig.view.observe = () => ({ version: { type: 'answers', seq: 1 }, watchedVersion: '1' });
   rig.scheduler.changed('@answers', 'ns.o0', []);
-  await pass(400);
+  await pass(200);
+  rig.scheduler.changed('@answers', 'ns.o0', []);
+  await pass(200);
   expect(rig.takePublished()).toEqual([]);
   await pass(100);
   expect(rig.takePublished()).toEqual(['0 fresh dependency-changed']);
