@@ -24,7 +24,9 @@ export function whyHeld({ reason, edited, limit }: Verdict & { action: 'hold' })
     OverLimit: `with the deletions of the last hour they exceed the pruneLimit of ${limit}`,
     HeldBefore: 'a hold has not been released',
   };
-  return causes[reason];
+  // A release covers all that is held, so a restore must not hide an edit that may be a mistake.
+  const alsoEdited = reason === 'HubRestored' && edited.length > 0;
+  return alsoEdited ? `${causes[reason]}, and ${causes.PropagationEdited}` : causes[reason];
 }
 
 /** The member's `DeletionsHeld` condition, or `undefined` if nothing was ever held on it. */

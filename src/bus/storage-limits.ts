@@ -8,7 +8,7 @@ import { leaderInfo } from '../platform/nats/stream-info.js';
 import { updateStream } from './consumer-limits.js';
 import { AMPLE_ROOM, divideRoom, tasksPerMember } from './stream-sizes.js';
 import { describeFull, isFull, longestQueues, MIB, OWN_LIMIT, usageOf } from './stream-usage.js';
-import { HISTORY_STREAM, STREAMS, TASKS_STREAM } from './streams.js';
+import { HISTORY_STREAM, STATE_STREAM, STREAMS, TASKS_STREAM } from './streams.js';
 
 /** With this as its `max_msg_size`, a stream refuses every message. */
 const CLOSED = 1;
@@ -147,4 +147,10 @@ async function applyChange(bus: Bus, { info: before, limit: planned, growth, nee
     if (isAtRisk) await updateStream(bus, name, reopen);
     throw error;
   }
+}
+
+/** A watcher may have died while it had the state stream closed. Until that is open, no watcher can get the lease. */
+export async function reopenState(bus: Bus): Promise<void> {
+  const { config } = await leaderInfo(bus, STATE_STREAM);
+  if (config.max_msg_size === CLOSED) await updateStream(bus, STATE_STREAM, { max_msg_size: -1 });
 }

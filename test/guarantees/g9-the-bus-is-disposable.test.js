@@ -118,6 +118,13 @@ test('G9: a deleted consumer comes back', async () => {
   await puppet.settle();
 });
 
+test('G4: a watcher that died while it had the state stream closed is succeeded', async () => {
+  await watcher.kill();
+  await (await manager()).streams.update('CLUSTERBUS_STATE', { max_msg_size: 1 });
+  watcher = stack.role(['watcher'], hub.env);
+  await puppet.settle();
+});
+
 test('G9: an emptied bus is rebuilt while the roles run, and a paused function stays paused', async () => {
   await puppet.create('parent', { echo: 'x', children: { stays: {}, goes: {} } });
   await puppet.echoed('parent', 'x');

@@ -1,5 +1,4 @@
-import { busyLimit } from '../../platform/async/busy-limit.js';
-import { rateLimit } from '../../platform/async/rate-limiter.js';
+import { BusyLimit } from '../../platform/async/busy-limit.js';
 import { retryForever } from '../../platform/async/retry.js';
 import { backoff, sleep } from '../../platform/async/time.js';
 import { messageOf } from '../../platform/errors.js';
@@ -12,7 +11,7 @@ import { probe } from './member-health.js';
 import { observeTask } from './task-telemetry.js';
 
 /** For all the members of a process. */
-const limitTasks = busyLimit(32);
+const tasks = new BusyLimit(32);
 
 interface ExecutorContext extends Target, ManagerContext {
   /** Called again whenever the queue is lost. */
@@ -53,7 +52,7 @@ async function handle(
   const observed = observeTask(member, task, context.kube.redactor);
   const extending = setInterval(() => task.extend(), settings.lease / 4);
   try {
-    const outcome = await limitTasks(() => execute(context, manager, task, { signal, checkLease }), signal);
+    const outcome = await tasks.run(() => execute(context, manager, task, { signal, checkLease }), signal);
     if (outcome) {
       const { id, outdatedReport } = outcome;
       const items = outcome.items.map((item) => withFix(item, member));
@@ -66,7 +65,7 @@ async function handle(
       const answer = answerOf(id, member.name, items, bus.payloadLimit);
       const headers = { ...observed.headers, ...(outdatedReport && { [UNREPORTED_HEADER]: String(outdatedReport) }) };
       // In a burst, other members' tasks go ahead of the answers.
-      await rateLimit();
+      await tasks.drained();
       // The answer is published before the task is acknowledged, so that a sender always finds one of the two.
       await retryForever(() => bus.publish(resultSubject(member), answer, { headers }), {
         what: 'answer a task',

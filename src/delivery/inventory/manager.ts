@@ -1,6 +1,6 @@
 import { ConfigMap } from '../../api/core.js';
 import { INVENTORY_PARTS } from '../../bus/streams.js';
-import { busyLimit } from '../../platform/async/busy-limit.js';
+import { BusyLimit } from '../../platform/async/busy-limit.js';
 import { aborted, childOf } from '../../platform/async/signals.js';
 import { backoff } from '../../platform/async/time.js';
 import { messageOf } from '../../platform/errors.js';
@@ -32,7 +32,7 @@ const MOST_GONE = 2000;
 
 /** What all the members of this process have in common: their number, and when one last had a task. */
 const all = { members: 0, lastTaskAt: 0 };
-const limitChecks = busyLimit(32);
+const checks = new BusyLimit(32);
 
 export interface ManagerContext {
   member: Member;
@@ -122,7 +122,7 @@ export class InventoryManager {
     const at = performance.now() + delay;
     if (this.signal.aborted || at >= (this.#next?.at ?? Infinity)) return;
     clearTimeout(this.#next?.timer);
-    this.#next = { at, timer: setTimeout(() => void limitChecks(() => this.#check()), delay) };
+    this.#next = { at, timer: setTimeout(() => void checks.run(() => this.#check()), delay) };
   };
 
   async #check(): Promise<void> {

@@ -52,6 +52,11 @@ export class HubHistory {
     return step.history;
   }
 
+  /** Whether this process has taken that step. */
+  took(token: string): boolean {
+    return this.#token?.slice(0, 8) === token.slice(0, 8);
+  }
+
   #patchFor(registration: KubeObject): object {
     const { annotations, resourceVersion } = registration.metadata;
     const [stored, history] = [annotations?.[ANNOTATION], historyOf(registration)];

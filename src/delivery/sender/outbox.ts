@@ -26,6 +26,15 @@ const lateAfter = (fleetSize = 0): number => Math.min(30_000, Math.max(2000, 5 *
 /** The stored delivery states, by `toNameTokens` of the member's namespace and name. */
 const deliveriesSchema = z.record(z.string(), z.unknown());
 
+/**
+ * Stored delivery states, after a run that may have sent tasks that they do not show. Each is rebuilt from the member's
+ * inventory, and keeps only what it knows of the hub's history.
+ */
+export function distrusted(deliveries: unknown): Record<string, unknown> {
+  const states = Object.entries(deliveriesSchema.safeParse(deliveries).data ?? {});
+  return Object.fromEntries(states.map(([key, state]) => [key, { ...(state as object), set: '' }]));
+}
+
 /** Implements `ctx.send` and `ctx.inventory` for one run. */
 export class Outbox {
   readonly #before: Map<string, unknown>;
@@ -106,7 +115,10 @@ export class Outbox {
    */
   close(): { deliveries: unknown; dependencies: Dependency[]; wait?: number } {
     const current = [...this.#after].filter((entry): entry is [string, DeliveryState] => entry[1] !== undefined);
-    const kept = this.#after.size > 0 ? current.map(([key, state]) => [key, storedState(state)]) : [...this.#before];
+    const failed = [...this.#before].filter(([key]) => this.#after.has(key) && !this.#after.get(key));
+    const sent = current.map(([key, state]) => [key, storedState(state)]);
+    const kept =
+      this.#after.size > 0 ? [...Object.entries(distrusted(Object.fromEntries(failed))), ...sent] : [...this.#before];
     const due = current.reduce(
       (soonest, [, { retry, check }]) => Math.min(soonest, retry?.due ?? Infinity, check?.due ?? Infinity),
       this.#lateAt,

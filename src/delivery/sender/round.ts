@@ -2,7 +2,7 @@ import { RESULTS_STREAM, TASKS_STREAM } from '../../bus/streams.js';
 import { backoff } from '../../platform/async/time.js';
 import type { Bus, Stored } from '../../platform/nats/bus.js';
 import { messagesOf } from '../../platform/nats/stored-messages.js';
-import { afterTask, wasDisplaced } from '../wire/history.js';
+import { afterTask, lastToken, wasDisplaced } from '../wire/history.js';
 import type { Report } from '../wire/inventory-report.js';
 import { decodeResult } from '../wire/task-encoding.js';
 import { isQueued, resultSubject, TaskHeader, UNREPORTED_HEADER, withdrawTasks } from '../wire/tasks.js';
@@ -48,6 +48,7 @@ export async function sendRound(
   const known = previous?.uid === member.uid && (!setChanged || transition !== undefined);
   const state = known ? previous : rebuiltState(member.uid, set.id);
   if (!known) {
+    if (previous?.uid === member.uid) state.lineage = previous.lineage;
     await withdrawTasks(bus, member, (task) => {
       call.checkLease();
       return task.header(TaskHeader.sender) === sender;
@@ -71,7 +72,9 @@ export async function sendRound(
   for (const position of isDue(state.retry) ? retryable(state) : []) state.unsent.add(position);
   const isNewSession = report?.header?.session !== state.compared?.session;
   const reported = isNewSession ? report?.header?.lineages?.[definition.name] : undefined;
-  const original = reported && state.lineage && wasDisplaced(reported, state.lineage, await hubHistory.read());
+  const displaced = reported && state.lineage && wasDisplaced(reported, state.lineage, await hubHistory.read());
+  // A copy that was given the bus's data finds the same. Only the original has the process that took the last step.
+  const original = displaced && hubHistory.took(lastToken(state.lineage?.seen ?? ''));
   // Any object will do to carry a step. A copy of the hub makes itself known by it, and the original answers.
   if (reported && (original || !state.lineage) && set.entries[0]) state.unsent.add(0);
   if (report) await compareWithInventory(bus, recipient, state, set, report, { rebuilding: !known, wasAnswered });
@@ -80,7 +83,11 @@ export async function sendRound(
     state.unsentSince ??= Date.now();
     // A change takes its step even if the backlog has no room for it yet.
     const isChange = setChanged || !state.lineage;
-    const history = await (original ? hubHistory.advance() : isChange ? hubHistory.advanceFor(set) : hubHistory.read());
+    const history = await (displaced
+      ? hubHistory.advance()
+      : isChange
+        ? hubHistory.advanceFor(set)
+        : hubHistory.read());
     if (history) state.lineage = afterTask(state.lineage, history) ?? state.lineage;
     const headers = { [TaskHeader.history]: history, ...(original && { [TaskHeader.original]: 'true' }) };
     await publishTasks(scope, recipient, state, set, headers);

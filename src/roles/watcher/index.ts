@@ -7,6 +7,7 @@ import type { Lease } from '../../bus/lease.js';
 import { awaitLease } from '../../bus/standby.js';
 import { StorageLimits } from '../../bus/storage-limits.js';
 import { EVENTS_STREAM } from '../../bus/streams.js';
+import { reopenState } from '../../bus/storage-limits.js';
 import { ensureStreams, type HubClaim } from '../../bus/topology.js';
 import { STATE } from '../../model/subjects.js';
 import { FatalError, retryForever } from '../../platform/async/retry.js';
@@ -46,6 +47,7 @@ async function standByAndLead(role: ConnectedRole, adoptBus: boolean): Promise<n
     };
     const lease = await retry('use the bus', async () => {
       await trackStreams(ensureStreams(bus, claim));
+      await reopenState(bus);
       // Couriers may be creating consumers already, so do not wait to be active. The active watcher retries and
       // reports failures.
       await liftConsumerLimits(bus).catch(() => undefined);

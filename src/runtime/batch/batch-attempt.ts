@@ -3,7 +3,7 @@ import { batchFingerprint, feedMemberOf } from '../../model/batch.js';
 import { type Dependency, dependencyKey, encodeRecord, type JobName, type RunRecord } from '../../model/record.js';
 import { isNewer } from '../../model/version.js';
 import type { Work } from '../../model/work.js';
-import { busyLimit } from '../../platform/async/busy-limit.js';
+import { BusyLimit } from '../../platform/async/busy-limit.js';
 import { messageOf } from '../../platform/errors.js';
 import { Redactor } from '../../platform/text/redact.js';
 import type { Host } from '../hosting/host.js';
@@ -19,7 +19,7 @@ import { type ObjectResult, runInBatch } from './run-in-batch.js';
 const OBJECTS_PER_READ = 50;
 
 /** So the first members get their tasks while the others' are being made, and little is in memory at a time. */
-const limitCalls = busyLimit(32);
+const calls = new BusyLimit(32);
 
 /** Like `Attempt`, for a batch: runs those of its objects that are due, side by side, and stores one record for all. */
 export class BatchAttempt {
@@ -91,7 +91,7 @@ export class BatchAttempt {
       const result = await runInBatch(batch, { object, trigger, previous });
       if (!call.signal.aborted) this.#results.set(name, result);
     };
-    await Promise.all([...this.#due].map((each) => limitCalls(() => runOne(each), call.signal)));
+    await Promise.all([...this.#due].map((each) => calls.run(() => runOne(each), call.signal)));
     return undefined;
   }
 

@@ -1,3 +1,4 @@
+import { distrusted } from '../../delivery/sender/outbox.js';
 import { type Dependency, dependencyKey, type RunRecord, type StepRecord } from '../../model/record.js';
 import { formatVersion } from '../../model/version.js';
 import { causeOf, type Work } from '../../model/work.js';
@@ -17,8 +18,10 @@ export function recordToTrust(work: Work): RunRecord | undefined {
   if (!record || (cause !== 'lease-lost' && cause !== 'retry-requested')) return record;
   const steps = record.steps && mapValues(record.steps, ({ touched }) => ({ touched }));
   if (cause === 'retry-requested') return { ...record, steps };
-  const objects = record.objects && mapValues(record.objects, (each) => ({ ...each, deliveries: undefined }));
-  return { ...record, steps, objects, deliveries: undefined };
+  const objects =
+    record.objects &&
+    mapValues(record.objects, (each) => ({ ...each, deliveries: each.deliveries && distrusted(each.deliveries) }));
+  return { ...record, steps, objects, deliveries: record.deliveries && distrusted(record.deliveries) };
 }
 
 const mapValues = <T, U>(all: Record<string, T>, map: (value: T) => U): Record<string, U> =>

@@ -42,6 +42,8 @@ class Runs {
     const call = { signal: new AbortController().signal, checkLease: () => undefined, manager: 'test' };
     const hubHistory = {
       read: async () => this.history,
+      took: () => true,
+      advance: async () => (this.history = withStep(this.history, '0000000a')),
       advanceFor: async () => (this.history = withStep(this.history, '0000000a')),
     };
     return new Outbox({ ...shared, definition, hubHistory, object: this.member, call }, this.record.deliveries, []);

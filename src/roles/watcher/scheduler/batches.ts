@@ -83,6 +83,8 @@ export class Batches {
   split(): boolean {
     if (this.#count >= this.objects.size) return false;
     this.#divide(this.#count * 2);
+    // A batch that has no record yet may have its first lease on the way.
+    this.#replacing = { checkAt: 0, found: true };
     this.onSplit();
     return true;
   }

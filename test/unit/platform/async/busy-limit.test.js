@@ -1,7 +1,7 @@
-import { busyLimit } from '../../../../dist/src/platform/async/busy-limit.js';
+import { BusyLimit } from '../../../../dist/src/platform/async/busy-limit.js';
 
 test('no more than the limit go on while the process is busy, in the order of their calls', async () => {
-  const [limit, begun] = [busyLimit(2), []];
+  const [limit, begun] = [new BusyLimit(2), []];
   let [running, most] = [0, 0];
   const action = async (index) => {
     most = Math.max(most, ++running);
@@ -10,14 +10,28 @@ test('no more than the limit go on while the process is busy, in the order of th
     return index;
   };
   const indexes = [...Array(10).keys()];
-  expect(await Promise.all(indexes.map((index) => limit(() => action(index))))).toEqual(indexes);
+  expect(await Promise.all(indexes.map((index) => limit.run(() => action(index))))).toEqual(indexes);
   expect([most, begun]).toEqual([2, indexes]);
 });
 
 test('G5: actions that hang or fail hold up no other, and a waiting one can be cancelled', async () => {
-  const limit = busyLimit(1);
-  for (let count = 0; count < 3; count++) void limit(() => new Promise(() => undefined));
-  await expect(limit(() => Promise.resolve(), AbortSignal.abort(new Error('cancelled')))).rejects.toThrow('cancelled');
-  await expect(limit(() => Promise.reject(new Error('failed')))).rejects.toThrow('failed');
-  expect(await limit(() => Promise.resolve('done'))).toBe('done');
+  const limit = new BusyLimit(1);
+  for (let count = 0; count < 3; count++) void limit.run(() => new Promise(() => undefined));
+  await expect(limit.run(() => Promise.resolve(), AbortSignal.abort(new Error('cancelled')))).rejects.toThrow(
+    'cancelled',
+  );
+  await expect(limit.run(() => Promise.reject(new Error('failed')))).rejects.toThrow('failed');
+  expect(await limit.run(() => Promise.resolve('done'))).toBe('done');
+});
+
+test('what is less urgent waits for a queue of actions, and not for a single one', async () => {
+  const limit = new BusyLimit(2);
+  let ended = 0;
+  const action = () => limit.run(async () => void (ended += await Promise.resolve(1)));
+  const alone = action();
+  expect(limit.drained()).toBeUndefined();
+  await alone;
+  for (let count = 0; count < 9; count++) void action();
+  await limit.drained();
+  expect(ended).toBe(10);
 });
