@@ -288,8 +288,9 @@ describe('a hub restored with every UID changed', () => {
     await install.ready();
   });
 
-  test('serves its members again, and neither deletes nor recreates their objects', async () => {
+  test('serves the members that are handed over, and neither deletes nor recreates their objects', async () => {
     await joinDialled();
+    await eachMember((api) => api.delete(configMaps('clusterbus-system', 'clusterbus-owner')));
     await patiently(async () => (await hub().get(`${PROPAGATIONS}/fleet`)).status.synced === 2);
     expect(await eachMember(uidsOn)).toEqual(before);
     await reachesAll('restored');
