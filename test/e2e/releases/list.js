@@ -15,7 +15,8 @@ export const RELEASES = [
     async inventory(member) {
       const path = '/api/v1/namespaces/clusterbus-system/configmaps?labelSelector=clusterbus.io/inventory';
       const { items } = await member.get(path);
-      return items.map(({ binaryData }) => JSON.parse(gunzipSync(Buffer.from(binaryData['json.gz'], 'base64'))));
+      const documents = items.filter(({ metadata }) => metadata.name.startsWith('inventory-'));
+      return documents.map(({ binaryData }) => JSON.parse(gunzipSync(Buffer.from(binaryData['json.gz'], 'base64'))));
     },
   },
 ];

@@ -200,6 +200,8 @@ test('a member that refuses the inventory is served and repaired, but not pruned
       () => true,
     ),
   );
+  // Its owner has been pointed at another cluster.
+  await api.delete(configMaps('clusterbus-system', 'clusterbus-owner'));
   await declareMember(stack, 'strict', kubeconfig);
   const message = expect.stringContaining('cannot keep ConfigMaps');
   await soon(async () => expect(await conditionOf(stack, 'strict', 'Synced')).toMatchObject({ message }));
