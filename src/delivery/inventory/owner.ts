@@ -21,10 +21,11 @@ export interface Owner {
   name: string;
 }
 
-export function ownerIn(configMap: { data?: Partial<Record<string, string>> } | undefined): Owner | undefined {
-  const [hub = '', namespace = '', name = ''] = ['hub', 'namespace', 'name'].map((key) =>
-    clip(printable(String(configMap?.data?.[key] ?? '')), 253),
-  );
+export function ownerIn(configMap: { data?: Record<string, unknown> } | undefined): Owner | undefined {
+  const [hub = '', namespace = '', name = ''] = ['hub', 'namespace', 'name'].map((key) => {
+    const value = configMap?.data?.[key];
+    return typeof value === 'string' ? printable(clip(value, 253)) : '';
+  });
   return configMap && { hub, namespace, name };
 }
 

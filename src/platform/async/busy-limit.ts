@@ -34,7 +34,7 @@ export class BusyLimit {
           if (this.#holders.delete(release)) free();
         };
         this.#holders.set(release, now());
-        this.#timer ??= setTimeout(this.#tick, IDLE / 2);
+        if (!this.#timer) this.#timer = setTimeout(this.#tick, IDLE / 2);
         void action().finally(release).then(resolve, reject);
       };
       this.#inSlot(() => new Promise<void>(hold), signal).catch(reject);

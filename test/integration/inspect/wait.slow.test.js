@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { activator } from '../../support/activator.js';
 import { CONFIG_MAPS, configMaps, NAMESPACES, propagation, PROPAGATIONS } from '../../support/fleet.js';
 import { useStack } from '../../support/stack.js';
-import { conditionOf, declareMember, MEMBERS, namespace } from '../../support/tasks.js';
+import { conditionOf, declareMember, namespace } from '../../support/tasks.js';
 import { until } from '../../support/until.js';
 
 const stack = useStack({ propagation: false, env: { CLUSTERBUS_LEASE: '4s' } });

@@ -143,10 +143,11 @@ test('rotating and deleting each end the connections and refuse new ones, also f
 
 test("on a user's own bus with TLS, the printed permissions are all that an agent needs", async () => {
   await stack.hub.delete('/api/v1/namespaces/clusterbus-system/secrets/clusterbus-bus-signer');
-  await stack.hub.delete(`${MEMBERS}/no`);
   const [pki, port] = [join(stack.dir, 'hub', 'pki'), await freePort([])];
   const [url, ca] = [`tls://127.0.0.1:${port}`, join(pki, 'ca.crt')];
-  const joined = await joinAgent(stack, member, 'own', { flags: ['--bus-url', url, '--bus-ca', ca] });
+  const joined = await joinAgent(stack, await stack.startMember('own'), 'own', {
+    flags: ['--bus-url', url, '--bus-ca', ca],
+  });
   expect(joined.creds).toBe('');
   const permissions = JSON.parse(/permissions: (\{.*\})/s.exec(joined.stderr)[1]);
   const config = {

@@ -27,7 +27,7 @@ test('G5: actions that hang or fail hold up no other, and a waiting one can be c
 test('what is less urgent waits for a queue of actions, and not for a single one', async () => {
   const limit = new BusyLimit(2);
   let ended = 0;
-  const action = () => limit.run(async () => void (ended += await Promise.resolve(1)));
+  const action = () => limit.run(() => Promise.resolve().then(() => ended++));
   const alone = action();
   expect(limit.drained()).toBeUndefined();
   await alone;
