@@ -97,21 +97,6 @@ spec:
       ports:
         - port: 6222
 ---
-apiVersion: policy/v1
-kind: PodDisruptionBudget
-metadata:
-  name: clusterbus-bus
-  namespace: clusterbus-system
-  labels:
-    app.kubernetes.io/name: clusterbus-bus
-    app.kubernetes.io/part-of: clusterbus
-spec:
-  selector:
-    matchLabels:
-      app.kubernetes.io/name: clusterbus-bus
-      app.kubernetes.io/part-of: clusterbus
-  maxUnavailable: 1
----
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -149,13 +134,18 @@ spec:
             matchLabels:
               app.kubernetes.io/name: clusterbus-bus
               app.kubernetes.io/part-of: clusterbus
-        - topologyKey: topology.kubernetes.io/zone
-          maxSkew: 1
-          whenUnsatisfiable: ScheduleAnyway
-          labelSelector:
-            matchLabels:
-              app.kubernetes.io/name: clusterbus-bus
-              app.kubernetes.io/part-of: clusterbus
+          matchLabelKeys:
+            - pod-template-hash
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: topology.kubernetes.io/zone
+                labelSelector:
+                  matchLabels:
+                    app.kubernetes.io/name: clusterbus-bus
+                    app.kubernetes.io/part-of: clusterbus
       containers:
         - name: nats
           image: nats:2.15.3
@@ -236,3 +226,19 @@ spec:
         resources:
           requests:
             storage: 10Gi
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: clusterbus-bus
+  namespace: clusterbus-system
+  labels:
+    app.kubernetes.io/name: clusterbus-bus
+    app.kubernetes.io/part-of: clusterbus
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: clusterbus-bus
+      app.kubernetes.io/part-of: clusterbus
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow

@@ -165,3 +165,39 @@ spec:
         - name: tmp
           emptyDir:
             sizeLimit: 64Mi
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: clusterbus-hub-courier
+              app.kubernetes.io/part-of: clusterbus
+          matchLabelKeys:
+            - pod-template-hash
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: topology.kubernetes.io/zone
+                labelSelector:
+                  matchLabels:
+                    app.kubernetes.io/name: clusterbus-hub-courier
+                    app.kubernetes.io/part-of: clusterbus
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: clusterbus-hub-courier
+  namespace: clusterbus-system
+  labels:
+    app.kubernetes.io/name: clusterbus-hub-courier
+    app.kubernetes.io/part-of: clusterbus
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: clusterbus-hub-courier
+      app.kubernetes.io/part-of: clusterbus
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow

@@ -170,6 +170,7 @@ spec:
         app.kubernetes.io/part-of: clusterbus
       annotations:
         autoscaling.knative.dev/max-scale: "10"
+        serving.knative.dev/progress-deadline: 24h
     spec:
       containerConcurrency: 32
       timeoutSeconds: 150

@@ -157,3 +157,39 @@ spec:
         - name: tmp
           emptyDir:
             sizeLimit: 64Mi
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: clusterbus-watcher
+              app.kubernetes.io/part-of: clusterbus
+          matchLabelKeys:
+            - pod-template-hash
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: topology.kubernetes.io/zone
+                labelSelector:
+                  matchLabels:
+                    app.kubernetes.io/name: clusterbus-watcher
+                    app.kubernetes.io/part-of: clusterbus
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: clusterbus-watcher
+  namespace: clusterbus-system
+  labels:
+    app.kubernetes.io/name: clusterbus-watcher
+    app.kubernetes.io/part-of: clusterbus
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: clusterbus-watcher
+      app.kubernetes.io/part-of: clusterbus
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow

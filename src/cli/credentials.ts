@@ -4,23 +4,28 @@ import { credsOf } from '../install/credentials/accounts.js';
 import { installCredentials, readSigningKey } from '../install/credentials/install.js';
 import { ADMIN_USER, type BusUser, subscriberUser } from '../install/credentials/rights.js';
 import { secretOf } from '../install/manifests/pod.js';
-import { COURIER, DISPATCHER, functionWorkloads, WATCHER, type Workload } from '../install/manifests/workloads.js';
+import { COURIER, DISPATCHER, WATCHER, type Workload } from '../install/manifests/workloads.js';
 import { toMillis } from '../platform/async/time.js';
 import { messageOf, UsageError } from '../platform/errors.js';
+import { chosenFunctions } from './chosen-functions.js';
 import { say } from './print/output.js';
 
 interface Flags {
   context?: string;
   expires?: string;
+  functions?: string;
 }
 
-/** The given functions. With none given, the roles and all built-in functions. */
-async function workloadsOf(sources: string[]): Promise<Workload[]> {
-  return [...(sources.length === 0 ? [WATCHER, COURIER, DISPATCHER] : []), ...(await functionWorkloads(sources))];
+/** The given functions. With none given, the roles and the chosen built-in functions. */
+async function workloadsOf(sources: string[], flags: Flags): Promise<Workload[]> {
+  return [
+    ...(sources.length === 0 ? [WATCHER, COURIER, DISPATCHER] : []),
+    ...(await chosenFunctions(sources, flags.functions)),
+  ];
 }
 
 export async function install(sources: string[], flags: Flags): Promise<void> {
-  const workloads = await workloadsOf(sources);
+  const workloads = await workloadsOf(sources, flags);
   await installCredentials(openHub(flags).hub, workloads, {
     whole: sources.length === 0,
     report: ({ kind, metadata }, result) => process.stdout.write(`${kind.toLowerCase()}/${metadata.name} ${result}\n`),
@@ -47,8 +52,8 @@ export function subscriber(name: string, flags: Flags): Promise<void> {
 
 export const admin = (flags: Flags): Promise<void> => printCreds(ADMIN_USER, flags);
 
-export async function permissions(sources: string[]): Promise<void> {
-  const users = (await workloadsOf(sources)).map((each) => ({
+export async function permissions(sources: string[], flags: Flags): Promise<void> {
+  const users = (await workloadsOf(sources, flags)).map((each) => ({
     user: each.name,
     secret: secretOf(each),
     permissions: each.user.rights,

@@ -2,14 +2,16 @@ import { isAbsolute } from 'node:path';
 import { allCrds, crdsOf } from '../api/crds.js';
 import { defaultPropagation } from '../api/propagation.js';
 import { installOf, type InstallOptions } from '../install/manifests/install.js';
+import { OLDEST_KEDA } from '../install/manifests/keda.js';
 import { LONGEST_CALL, longestRun } from '../install/manifests/knative.js';
 import { NAMESPACE } from '../install/manifests/names.js';
-import { PROBE_PORT } from '../install/manifests/pod.js';
-import { functionWorkloads } from '../install/manifests/workloads.js';
+import { PROBE_PORT, RESERVED_VARIABLES } from '../install/manifests/pod.js';
 import { UsageError } from '../platform/errors.js';
 import { readSettings } from '../platform/process/settings.js';
 import { quoted } from '../platform/text/phrases.js';
+import { builtInsThat } from '../runtime/loading/built-ins.js';
 import { busUrls } from './bus-url.js';
+import { chosenFunctions } from './chosen-functions.js';
 import { imageOf } from './image.js';
 import { type CheckFlags, printOwnCrds } from './own-crds.js';
 import { say } from './print/output.js';
@@ -17,6 +19,8 @@ import { printManifests } from './print/yaml.js';
 
 interface Flags extends CheckFlags {
   image?: string;
+  functions?: string;
+  disruptionBudgets?: boolean;
   knative?: boolean;
   keda?: boolean;
   busUrl?: string;
@@ -26,12 +30,6 @@ interface Flags extends CheckFlags {
   crds?: boolean;
   defaultPropagation?: boolean;
 }
-
-/**
- * The variables that `--env` refuses. The install or Knative sets most of them, and NATS_PASSWORD would put a secret in
- * the output.
- */
-const RESERVED = /^(PORT|K_(SERVICE|CONFIGURATION|REVISION)|KUBECONFIG|NATS_(URL|PASSWORD)|CLUSTERBUS_BUS_INBOX)$/;
 
 export async function manifests(sources: string[], flags: Flags): Promise<void> {
   if (flags.defaultPropagation) return printManifests([defaultPropagation]);
@@ -44,7 +42,10 @@ export async function manifests(sources: string[], flags: Flags): Promise<void> 
   const busUrl = flags.busUrl === undefined ? undefined : parseBusUrl(flags.busUrl);
   const propagate = flags.propagate?.map(parseResource);
   const whole = sources.length === 0;
-  const functions = await functionWorkloads(sources);
+  const functions = await chosenFunctions(sources, flags.functions);
+  const senders = builtInsThat('deliversPropagations');
+  if (whole && propagate && !functions.some((fn) => fn.sources.some((name) => senders.includes(name))))
+    throw new UsageError(`--propagate needs ${senders.join(' or ')}: add it to --functions`);
   // A function's CRDs leave out the kinds that it only watches, because someone else installs and deletes those.
   const crds = crdsOf(functions.flatMap(({ definitions }) => definitions.map((each) => ({ ...each, watches: [] }))));
   if (flags.crds) return whole ? printManifests([NAMESPACE, ...allCrds()]) : printOwnCrds(crds, flags);
@@ -60,14 +61,16 @@ export async function manifests(sources: string[], flags: Flags): Promise<void> 
     );
   if (crds.length > 0)
     say(`It needs the CRDs that --crds prints: ${crds.map(({ metadata }) => metadata.name).join(', ')}.`);
-  const command = `clusterbus credentials ${busUrl === undefined ? 'install' : 'permissions'} ${sources.join(' ')}`;
-  say(`The pods wait for their bus credentials: see "${command.trim()}".`);
+  if (flags.keda) say(`It needs KEDA ${OLDEST_KEDA} or later, in the namespace keda.`);
+  const chosen = flags.functions === undefined ? sources : ['--functions', flags.functions.replaceAll(' ', '')];
+  const command = ['clusterbus credentials', busUrl === undefined ? 'install' : 'permissions', ...chosen].join(' ');
+  say(`The pods wait for their bus credentials: see "${command}".`);
 }
 
 function parseVariable(text: string): [string, string] {
   const [, name, value = ''] = /^([A-Za-z_]\w*)=(.*)$/s.exec(text) ?? [];
   if (name === undefined) throw new UsageError('--env must be NAME=VALUE, such as LOG_LEVEL=debug');
-  if (RESERVED.test(name)) throw new UsageError(`--env cannot set ${name}: the install provides it`);
+  if (RESERVED_VARIABLES.test(name)) throw new UsageError(`--env cannot set ${name}: the install provides it`);
   // Users set this to turn on metrics in Knative Services. It also reaches the Deployments, whose port is fixed.
   if (name === 'CLUSTERBUS_METRICS_PORT' && value !== String(PROBE_PORT))
     throw new UsageError(`--env can set ${name} only to ${PROBE_PORT}: the Deployments' probes ask there`);

@@ -184,18 +184,22 @@ hubCommand('join', "Print the install of a member's agent, or with --push make a
 
 const FUNCTIONS_HELP =
   'built-in functions by name, or files of your own (default: the roles and all built-in functions)';
+const functionChoice = (): Option =>
+  new Option('--functions <names>', 'the built-in functions of the install, with commas, or "none" (default: all)');
 
 program
   .command('manifests')
   .description('Print an install for the hub. It holds no secret, and needs no cluster.')
   .argument('[function...]', FUNCTIONS_HELP)
   .option('--image <image>', 'an image whose entry point is clusterbus, with your files if you give any')
+  .addOption(functionChoice())
   .option('--knative', 'run the functions as Knative Services, behind the dispatcher')
   .addOption(new Option('--keda', 'scale the functions by their backlog').conflicts(['knative', 'busUrl']))
   .option('--bus-url <url>', 'use this NATS of your own, in place of the three nodes that come with the install')
   .option('--bus-tls', 'use TLS on the bus, with the Secret clusterbus-bus-tls')
   .option('--propagate <resource>', 'let Propagations name this, such as deployments.apps (can be repeated)', collect)
   .option('--env <name=value>', 'set a variable in each role and function (can be repeated)', collect)
+  .option('--no-disruption-budgets', 'leave out the PodDisruptionBudgets, as for a hub with one node')
   .option('--crds', 'print only what outlives an install: the CRDs and the namespace')
   .option('--check', "with files and --crds: fail unless the hub confirms that they replace nobody else's CRD")
   .option('--no-check', 'with files and --crds: do not ask the hub (default: ask it if it can be reached)')
@@ -212,6 +216,7 @@ const expires = (): Option => new Option('--expires <duration>', 'how long they 
 
 credentialsCommand('install', "Write an install's Secrets to the hub. Keys that are there stay.")
   .argument('[function...]', FUNCTIONS_HELP)
+  .addOption(functionChoice())
   .action(async (sources: string[], flags: object) => (await import('./credentials.js')).install(sources, flags));
 
 credentialsCommand('subscriber', 'Print read-only credentials.')
@@ -227,7 +232,8 @@ credentials
   .command('permissions')
   .description('Print the users to make on a bus of your own, as JSON.')
   .argument('[function...]', FUNCTIONS_HELP)
-  .action(async (sources: string[]) => (await import('./credentials.js')).permissions(sources));
+  .addOption(functionChoice())
+  .action(async (sources: string[], flags: object) => (await import('./credentials.js')).permissions(sources, flags));
 
 try {
   await program.parseAsync();

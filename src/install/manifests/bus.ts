@@ -2,6 +2,7 @@ import type { Manifest } from '../../platform/kube/object.js';
 import { NATS_SERVER_VERSION } from '../../platform/nats/server-version.js';
 import { digest } from '../../platform/text/json.js';
 import { ACCOUNTS_DIGEST } from '../credentials/accounts.js';
+import { spreading } from './availability.js';
 import { BUS, BUS_NODES, BUS_PORTS, hostOf, labelsOf, metadataOf, TLS_SECRET } from './names.js';
 import { CONFINED, USER } from './pod.js';
 
@@ -62,12 +63,6 @@ export function bundledBus({ busTls = false }: { busTls?: boolean }): Manifest[]
       { ports: [{ port: BUS_PORTS.client }] },
       { from: [{ podSelector: selector }], ports: [{ port: BUS_PORTS.cluster }] },
     ]),
-    {
-      apiVersion: 'policy/v1',
-      kind: 'PodDisruptionBudget',
-      metadata: metadataOf(BUS),
-      spec: { selector, maxUnavailable: 1 },
-    },
     statefulSet(busTls, digest([config, ACCOUNTS_DIGEST])),
   ];
 }
@@ -103,12 +98,7 @@ function statefulSet(tls: boolean, configDigest: string): Manifest {
     serviceAccountName: BUS,
     enableServiceLinks: false,
     securityContext: { fsGroup: USER, fsGroupChangePolicy: 'OnRootMismatch' },
-    topologySpreadConstraints: ['kubernetes.io/hostname', 'topology.kubernetes.io/zone'].map((topologyKey) => ({
-      topologyKey,
-      maxSkew: 1,
-      whenUnsatisfiable: 'ScheduleAnyway',
-      labelSelector: selector,
-    })),
+    ...spreading(BUS),
     containers: [container],
     volumes: [
       { name: 'config', projected: { sources: [{ configMap: { name: BUS } }, { secret: { name: BUS } }] } },

@@ -1,5 +1,6 @@
 import type { Manifest } from '../../platform/kube/object.js';
 import { builtInsThat } from '../../runtime/loading/built-ins.js';
+import { disruptionBudget, spreading } from './availability.js';
 import { bundledBus } from './bus.js';
 import { scaledObject, scalerAccess } from './keda.js';
 import { knativeService } from './knative.js';
@@ -13,22 +14,27 @@ export interface InstallOptions extends PodOptions {
   whole: boolean;
   knative?: boolean;
   keda?: boolean;
+  /** The default is true. */
+  disruptionBudgets?: boolean;
   /** The resources that Propagations may name. */
   propagate?: { group: string; plural: string }[];
 }
 
 /** An install's objects, by the part that they belong to. None is a Secret, and deleting them deletes no data. */
 export function installOf(functions: FunctionWorkload[], options: InstallOptions): Map<string, Manifest[]> {
-  const { whole, knative, keda, busUrl, propagate = [] } = options;
+  const { whole, knative, keda, busUrl, disruptionBudgets = true, propagate = [] } = options;
+  const budget = (name: string): Manifest[] => (disruptionBudgets ? [disruptionBudget(name)] : []);
   const parts = new Map<string, Manifest[]>();
-  if (whole && busUrl === undefined) parts.set(BUS, bundledBus(options));
+  if (whole && busUrl === undefined) parts.set(BUS, [...bundledBus(options), ...budget(BUS)]);
   for (const role of whole ? [WATCHER, COURIER, ...(knative ? [DISPATCHER] : [])] : [])
-    parts.set(role.name, [...account(role), deployment(role, [role.user.name], options, 2)]);
+    parts.set(role.name, [...account(role), deployment(role, [role.user.name], options, 2), ...budget(role.name)]);
   for (const fn of functions) {
     parts.set(fn.name, [
       ...account(fn),
       ...grant(`${fn.name}:watcher`, fn.name, fn.definitions.flatMap(watchingRules), [WATCHER.name]),
-      knative ? knativeService(fn, options) : deployment(fn, ['worker', ...fn.sources], options),
+      ...(knative
+        ? [knativeService(fn, options)]
+        : [deployment(fn, ['worker', ...fn.sources], options), ...budget(fn.name)]),
     ]);
   }
   if (keda) parts.set('clusterbus-keda', [...(whole ? scalerAccess() : []), ...functions.map(scaledObject)]);
@@ -57,10 +63,11 @@ function deployment(workload: Workload, args: string[], options: PodOptions, rep
     env: { CLUSTERBUS_METRICS_PORT: String(PROBE_PORT) },
     timing: PROBE_TIMING,
   });
+  const template = { metadata: { labels }, spec: { ...pod, ...spreading(workload.name) } };
   return {
     apiVersion: 'apps/v1',
     kind: 'Deployment',
     metadata: metadataOf(workload.name),
-    spec: { replicas, selector: { matchLabels: labels }, template: { metadata: { labels }, spec: pod } },
+    spec: { replicas, selector: { matchLabels: labels }, template },
   };
 }

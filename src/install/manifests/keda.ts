@@ -8,6 +8,9 @@ import type { FunctionWorkload } from './workloads.js';
 
 const KEDA = 'keda.sh/v1alpha1';
 
+/** Earlier versions find a NATS account only by its name, and the install gives its key. */
+export const OLDEST_KEDA = '2.17';
+
 /** Lets KEDA read the bus's monitoring port, and tells it the account, whose key differs in each install. */
 export function scalerAccess(): Manifest[] {
   const keda = { namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'keda' } } };

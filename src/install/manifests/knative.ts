@@ -8,6 +8,11 @@ import type { FunctionWorkload } from './workloads.js';
 /** The longest request timeout, in seconds, that Knative accepts unless its operator has raised the limit. */
 export const LONGEST_CALL = 600;
 const CONCURRENCY = 32;
+/**
+ * How long a revision's first pod may wait for its credentials, its image or the bus. After that, Knative scales the
+ * revision to zero and never routes to it, so the function would never register. Knative's default is 10 minutes.
+ */
+const PROGRESS_DEADLINE = '24h';
 
 /** The longest timeout among a workload's functions, in seconds. */
 export const longestRun = ({ definitions }: FunctionWorkload): number =>
@@ -25,7 +30,13 @@ export function knativeService(fn: FunctionWorkload, options: PodOptions): Manif
     metadata: { ...metadata, labels: { ...metadata.labels, 'networking.knative.dev/visibility': 'cluster-local' } },
     spec: {
       template: {
-        metadata: { labels: metadata.labels, annotations: { 'autoscaling.knative.dev/max-scale': '10' } },
+        metadata: {
+          labels: metadata.labels,
+          annotations: {
+            'autoscaling.knative.dev/max-scale': '10',
+            'serving.knative.dev/progress-deadline': PROGRESS_DEADLINE,
+          },
+        },
         spec: {
           containerConcurrency: CONCURRENCY,
           timeoutSeconds,

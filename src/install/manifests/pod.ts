@@ -31,6 +31,13 @@ export const probesAt = (port: number, timing?: object): object => ({
   livenessProbe: { httpGet: { path: '/healthz', port }, timeoutSeconds: 5, periodSeconds: 10, failureThreshold: 6 },
 });
 
+/**
+ * The variables that a user may not set. The install or Knative sets most of them, and NATS_PASSWORD would put a secret
+ * in the manifests.
+ */
+export const RESERVED_VARIABLES =
+  /^(PORT|K_(SERVICE|CONFIGURATION|REVISION)|KUBECONFIG|NATS_(URL|PASSWORD)|CLUSTERBUS_BUS_INBOX)$/;
+
 export interface PodOptions {
   image: string;
   /** The URL of the user's own bus. If unset, the install includes a bus. */

@@ -17,6 +17,7 @@ const CALLS = {
   keda: ['--keda'],
   knative: ['--knative'],
   own: ['--bus-url', 'tls://bus.example.com:4222', '--bus-tls', '--propagate', 'deployments.apps', '--env', 'A=$(B)'],
+  few: ['--functions', 'provision,fan-out', '--keda', '--no-disruption-budgets'],
   function: [
     BADGE,
     '--knative',
@@ -76,6 +77,33 @@ test('each built-in function has pods, an account and bus credentials of its own
   expect(new Set(pods.map(({ volumes }) => volumes[0].secret.secretName)).size).toBe(commands.length);
 });
 
+test('each Deployment and the bus have one disruption budget, unless budgets are turned off', () => {
+  const selectorsOf = (objects, ...kinds) =>
+    objects.filter(({ kind }) => kinds.includes(kind)).map(({ spec }) => spec.selector);
+  for (const objects of [printed.deployments, printed.keda, printed.knative, printed.own])
+    expect(selectorsOf(objects, 'PodDisruptionBudget')).toEqual(selectorsOf(objects, 'Deployment', 'StatefulSet'));
+  expect(selectorsOf(printed.few, 'PodDisruptionBudget')).toEqual([]);
+});
+
+test('a function that is left out gets no object, no rights for the watcher, and no bus credentials', async () => {
+  const leftOut = /^clusterbus-fn-(?!provision|fan-out)/;
+  const kept = ({ kind, metadata }) => !leftOut.test(metadata.name) && kind !== 'PodDisruptionBudget';
+  expect(printed.few).toEqual(printed.keda.filter(kept));
+
+  const [few, none, written] = await Promise.all(
+    [
+      ['permissions', '--functions', 'provision,fan-out'],
+      ['permissions', '--functions', 'none'],
+      ['install', '--functions', 'provision,fan-out'],
+    ].map((args) => succeeds(stack.cli(['credentials', ...args]))),
+  );
+  const functionsIn = (text) => text.match(/clusterbus-fn-[a-z-]+-bus/g);
+  for (const text of [few, written])
+    expect(functionsIn(text)).toEqual(['clusterbus-fn-fan-out-bus', 'clusterbus-fn-provision-bus']);
+  expect(functionsIn(none)).toBeNull();
+  for (const text of [few, none, written]) expect(text).toContain('clusterbus-watcher-bus');
+});
+
 test('a real API server takes every object, and knows every field', async () => {
   const distinct = new Map(everything().map((object) => [JSON.stringify(object), object]));
   const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [...distinct.values()] });
@@ -113,6 +141,7 @@ test("the Knative Services are cluster-local, and use nothing that Knative's web
   for (const { metadata, spec } of services) {
     expect(metadata.labels['networking.knative.dev/visibility']).toBe('cluster-local');
     expect(metadata.annotations).toBeUndefined();
+    expect(spec.template.metadata.annotations['serving.knative.dev/progress-deadline']).toBe('24h');
     const { responseStartTimeoutSeconds, ...pod } = spec.template.spec;
     const [{ env, ports, readinessProbe, ...container }, ...sidecars] = pod.containers;
     expect([
@@ -175,6 +204,10 @@ test("with a bus of the user's own there is none in the install, and values stay
 test('a wrong call prints nothing, and says why', async () => {
   const wrong = [
     [['nope'], 'neither a built-in function'],
+    [['--functions', 'fan-out,fanout'], '"fanout" is not a built-in function. Choose among broker, '],
+    [['--functions', ''], 'or give "none"'],
+    [['--functions', 'fan-out', BADGE], 'run the command once for each'],
+    [['--functions', 'broker', '--propagate', 'configmaps'], '--propagate needs fan-out'],
     [['--image', 'a b'], '--image must name'],
     [['--knative', '--keda'], 'cannot be used with'],
     [['--bus-url', 'nats://me:hunter2@bus:4222'], 'must hold no credentials'],
