@@ -17,6 +17,8 @@ const MAX_DURATION = 600_000;
 
 /** A lease is renewed this many times within its duration, so that it survives a few slow or failed renewals. */
 const RENEWALS_PER_DURATION = 5;
+/** A long lease is renewed more often than that, so that most of it is left when an outage of the bus begins. */
+const MAX_RENEWAL_INTERVAL = 2000;
 
 /** What a lease needs from the bus. */
 export type LeaseStore = Pick<Bus, 'publish' | 'last'>;
@@ -136,7 +138,7 @@ export class Lease {
       });
     };
     this.#timers = [
-      setTimeout(renew, this.ttl / RENEWALS_PER_DURATION),
+      setTimeout(renew, Math.min(this.ttl / RENEWALS_PER_DURATION, MAX_RENEWAL_INTERVAL)),
       setTimeout(() => this.#end('the lease ran out'), this.#remaining()),
     ];
   }

@@ -203,7 +203,7 @@ describe('operations that fail halfway', () => {
   test('G5: the lease of a run that cannot begin expires', async () => {
     const lines = [];
     const log = pino({}, { write: (line) => lines.push(line) });
-    const host = { bus, log, settings: { lease: 2000 }, definition: { watches: 'no list' } };
+    const host = { bus, log, settings: { runLease: 2000 }, definition: { watches: 'no list' } };
     const job = { fn: 'broken', routeKey: 'on', nameTokens: 'default.unbegun' };
     await accept(host, { job, work: { revision: 0 }, take: () => undefined }, new AbortController().signal);
     expect(await takeOver(recordSubject(job))).toBe(true);

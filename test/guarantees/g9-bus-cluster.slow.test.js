@@ -1,3 +1,5 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { cursorFits } from '../../dist/src/bus/sink-cursor.js';
 import { STREAMS } from '../../dist/src/bus/streams.js';
 import { ensureStreams } from '../../dist/src/bus/topology.js';
@@ -12,7 +14,7 @@ import { until } from '../support/until.js';
 const stack = useStack({ crds: [widgetCrd] });
 const puppet = puppetry(stack);
 
-test('G1, G9: a JetStream cluster of three that loses a leader loses no change', async () => {
+test('G1, G9: a JetStream cluster of three that loses a leader loses no change, and aborts no run', async () => {
   const { url, servers } = await stack.startBusCluster(3);
   const env = { NATS_URL: url, CLUSTERBUS_BUS_REPLICAS: '3' };
   stack.role(['watcher'], env);
@@ -32,11 +34,17 @@ test('G1, G9: a JetStream cluster of three that loses a leader loses no change',
       { timeout: 60_000 },
     );
     const leader = servers[Number(cluster.leader.replace('node-', ''))];
+    const long = `long-${i}`;
+    await puppet.create(long, { gate: join(stack.dir, long), echo: 'done' });
+    await until(() => puppet.runs(long).length === 1, { timeout: 60_000 });
     for (let step = 0; step < 6; step++) {
       await puppet.patch('moving', { spec: { i: ++i, echo: `v${i}` } });
       if (step === 2) await leader.kill();
     }
     await puppet.echoed('moving', `v${i}`, { timeout: 60_000 });
+    await writeFile(join(stack.dir, long), '');
+    await puppet.echoed(long, 'done', { timeout: 60_000 });
+    expect(puppet.runs(long)).toHaveLength(1);
     await leader.start();
   }
   await until(

@@ -25,6 +25,8 @@ export class SchedulerRig {
   /** Replace these to delay or fail the reading of the records, and the confirmation of a publish. */
   recordsRead = Promise.resolve();
   confirm = () => Promise.resolve();
+  /** Replace this to say when the watcher, on standby, saw that a message was stored. */
+  storedBy = () => undefined;
   /** Hands a message of the state stream to the scheduler, once that follows the stream. */
   deliver = () => undefined;
   #published = [];
@@ -61,7 +63,13 @@ export class SchedulerRig {
   };
 
   scheduler = new Scheduler(
-    { settings: { lease: LEASE }, log: { debug: () => undefined }, signal: this.stop.signal, check: this.check },
+    {
+      settings: { runLease: LEASE },
+      log: { debug: () => undefined },
+      signal: this.stop.signal,
+      check: this.check,
+      storedBy: (seq) => this.storedBy(seq),
+    },
     this.bus,
     this.view,
     () => undefined,

@@ -23,6 +23,12 @@ const port = z
   .refine((given) => /^\d{1,5}$/.test(given) && Number(given) <= 65_535, 'must be a port number, from 0 to 65535')
   .transform(Number);
 
+/**
+ * A run must outlast the election of a JetStream leader, which takes up to 9 s, and a dead worker's run must be resumed
+ * within 20 s. A role loses only time with its lease, and some takeovers wait for more than one, so that is shorter.
+ */
+const DEFAULT_RUN_LEASE = 15_000;
+
 export const SHARD_COUNTS = [16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192];
 
 const environment = z.object({
@@ -87,8 +93,10 @@ export interface Settings {
   localDir?: string;
   /** The number of shards that a courier asks to divide the fleet into. */
   shards: number;
-  /** How long a lease outlives its last renewal. */
+  /** How long a role's lease outlives its last renewal. */
   lease: number;
+  /** The same for a run's lease. */
+  runLease: number;
   /** How long a connection may be silent before it is taken for dead. */
   silence: number;
   backoff: { first: number; most: number };
@@ -128,6 +136,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
     localDir: data.CLUSTERBUS_LOCAL_DIR,
     shards: data.CLUSTERBUS_SHARDS,
     lease: data.CLUSTERBUS_LEASE,
+    runLease: env.CLUSTERBUS_LEASE ? data.CLUSTERBUS_LEASE : DEFAULT_RUN_LEASE,
     silence: data.CLUSTERBUS_SILENCE,
     backoff: { first: data.CLUSTERBUS_BACKOFF_MIN, most: data.CLUSTERBUS_BACKOFF_MAX },
   };

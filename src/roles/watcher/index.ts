@@ -4,9 +4,10 @@ import { FunctionRegistration } from '../../api/registration.js';
 import { serveConsumerGate } from '../../bus/consumer-gate.js';
 import { liftConsumerLimits } from '../../bus/consumer-limits.js';
 import type { Lease } from '../../bus/lease.js';
+import { SequenceTimes } from '../../bus/sequence-times.js';
 import { awaitLease } from '../../bus/standby.js';
 import { StorageLimits } from '../../bus/storage-limits.js';
-import { EVENTS_STREAM } from '../../bus/streams.js';
+import { EVENTS_STREAM, STATE_STREAM } from '../../bus/streams.js';
 import { reopenState } from '../../bus/storage-limits.js';
 import { ensureStreams, type HubClaim } from '../../bus/topology.js';
 import { STATE } from '../../model/subjects.js';
@@ -45,6 +46,7 @@ async function standByAndLead(role: ConnectedRole, adoptBus: boolean): Promise<n
       adopt,
       replicas: settings.bus.replicas,
     };
+    const times = new SequenceTimes();
     const lease = await retry('use the bus', async () => {
       await trackStreams(ensureStreams(bus, claim));
       await reopenState(bus);
@@ -53,10 +55,10 @@ async function standByAndLead(role: ConnectedRole, adoptBus: boolean): Promise<n
       await liftConsumerLimits(bus).catch(() => undefined);
       health.started();
       const onStandby = (): void => log.info('another watcher holds the lease; standing by');
-      return awaitLease(bus, LEASE_SUBJECT, { ttl: settings.lease, signal, onStandby });
+      return times.during(bus, awaitLease(bus, LEASE_SUBJECT, { ttl: settings.lease, signal, onStandby }));
     });
     try {
-      await leadWhileLeased(role, lease, { ...claim, adopt: false });
+      await leadWhileLeased(role, lease, { ...claim, adopt: false }, times);
     } finally {
       await abortable(lease.release(''), AbortSignal.timeout(signal.aborted ? 1000 : settings.lease)).catch(
         () => undefined,
@@ -66,7 +68,12 @@ async function standByAndLead(role: ConnectedRole, adoptBus: boolean): Promise<n
 }
 
 /** Returns when the lease is lost, or when the watcher must start over. Throws if the role stops or cannot go on. */
-async function leadWhileLeased(role: ConnectedRole, lease: Lease, claim: HubClaim): Promise<void> {
+async function leadWhileLeased(
+  role: ConnectedRole,
+  lease: Lease,
+  claim: HubClaim,
+  times: SequenceTimes,
+): Promise<void> {
   const { hub, bus, settings, log } = role;
   const lifetime = childOf(role.signal);
   const { signal } = lifetime;
@@ -78,7 +85,7 @@ async function leadWhileLeased(role: ConnectedRole, lease: Lease, claim: HubClai
     ) {
       // The runs' leases were lost with the bus's data, and their holders may not know it yet.
       log.info('the bus is empty; rebuilding it once earlier leases have run out');
-      await sleep(settings.lease, signal);
+      await sleep(settings.runLease, signal);
     }
     const track = bus.refusals.tracker(signal);
     const streams = await retryForever(() => track(ensureStreams(bus, claim)), { what: 'use the bus', log, signal });
@@ -89,8 +96,10 @@ async function leadWhileLeased(role: ConnectedRole, lease: Lease, claim: HubClai
       signal.throwIfAborted();
     };
     const epoch = `${created} ${Math.max(1, firstSeq)}`;
+    const storedBy = (seq: number): number | undefined => times.storedBy(streams.get(STATE_STREAM)?.created, seq);
+    const leader = { ...role, signal, check, storedBy, epoch, published: new Set<number>() };
     log.info('this watcher is active');
-    log.warn(`starting over: ${await lead({ ...role, signal, check, epoch, published: new Set() }, claim, streams)}`);
+    log.warn(`starting over: ${await lead(leader, claim, streams)}`);
   } catch (error) {
     if (role.signal.aborted || error instanceof FatalError || !signal.aborted) throw error;
     log.warn(`no longer active: ${messageOf(error)}`);

@@ -15,6 +15,8 @@ export interface LeaderContext {
   readonly signal: AbortSignal;
   /** Throws once another watcher may be active. Call it before each write to the bus. */
   readonly check: () => void;
+  /** When, if at all, this watcher saw on standby that the state stream had this sequence. See `SequenceTimes`. */
+  readonly storedBy: (seq: number) => number | undefined;
   /** Identifies the events stream's history. It changes when the stream is lost or purged. */
   readonly epoch: string;
   /** The sequences of the events that this watcher stored since the stream was last audited. */

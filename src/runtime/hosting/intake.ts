@@ -94,7 +94,7 @@ export async function accept(host: Host, offer: Offer, handBack: AbortSignal): P
     const body = work.record ? encodeRecord(work.record) : '';
     lease = await Lease.claim(host.bus, recordSubject(job), {
       after: work.revision,
-      ttl: host.settings.lease,
+      ttl: host.settings.runLease,
       body,
     });
     // The message can go. If this run dies, its expired lease causes another. Without a lease, the work is outdated.

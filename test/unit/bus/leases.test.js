@@ -2,7 +2,9 @@ import { jest } from '@jest/globals';
 import fc from 'fast-check';
 import { NatsError } from 'nats';
 import { leaseDurationOf, Lease } from '../../../dist/src/bus/lease.js';
+import { SequenceTimes } from '../../../dist/src/bus/sequence-times.js';
 import { awaitLease, holderOfLease } from '../../../dist/src/bus/standby.js';
+import { readSettings } from '../../../dist/src/platform/process/settings.js';
 import { VERSION } from '../../../dist/src/platform/process/version.js';
 
 const TTL = 10_000;
@@ -88,6 +90,28 @@ describe('a lease', () => {
     bus.off = false;
     await pass(TTL);
     expect(lease.check).not.toThrow();
+  });
+
+  test("G3: by default a run's lease outlasts the longest election in JetStream, whenever that begins", async () => {
+    const [ELECTION, REQUEST_TIMEOUT] = [9000, 2000];
+    for (let begins = 50; begins < 4000; begins += 100) {
+      const bus = connect();
+      const { publish } = bus;
+      // A write to a stream that has no leader gets no answer.
+      bus.publish = (...args) =>
+        bus.off ? new Promise((_, reject) => setTimeout(reject, REQUEST_TIMEOUT)) : publish(...args);
+      const lease = await Lease.claim(bus, SUBJECT, {
+        after: last?.seq ?? 0,
+        ttl: readSettings({}).runLease,
+        body: '',
+      });
+      await pass(begins);
+      bus.off = true;
+      await pass(ELECTION);
+      bus.off = false;
+      await pass(TTL);
+      expect(await lease.release('')).toBe(true);
+    }
   });
 
   test('survives a renewal whose acknowledgement was lost', async () => {
@@ -211,6 +235,38 @@ describe('a standby', () => {
     const dead = holderOfLease(connect(), SUBJECT);
     await pass(TTL);
     expect(await dead).toBeUndefined();
+  });
+});
+
+describe('the times of sequences', () => {
+  /** Takes notes while the stream goes through these states, one second each, and returns them. */
+  async function noted(...states) {
+    let state = states[0];
+    const info = jest.fn(async () => ({ created: state.created, state: { last_seq: state.seq } }));
+    const times = new SequenceTimes();
+    const began = performance.now();
+    let stop;
+    void times.during({ jsm: { streams: { info } } }, new Promise((resolve) => (stop = resolve)));
+    for (state of states) await pass(performance.now() === began ? 999 : 1000);
+    stop();
+    await pass(0);
+    info.mockClear();
+    await pass(TTL);
+    expect(info).not.toHaveBeenCalled();
+    return (created, seq) => times.storedBy(created, seq) - began;
+  }
+
+  test('a message counts as stored from the first time that the stream had reached it', async () => {
+    const storedBy = await noted({ created: 'a', seq: 5 }, undefined, { created: 'a', seq: 9 });
+    expect([4, 5, 6, 9, 10].map((seq) => storedBy('a', seq))).toEqual([0, 0, 2000, 2000, NaN]);
+    expect(storedBy('b', 4)).toBeNaN();
+  });
+
+  test.each([
+    ['recreated', { created: 'b', seq: 9 }],
+    ['restored', { created: 'a', seq: 3 }],
+  ])('G3: what was noted before the stream was %s does not shorten a lease', async (_, after) => {
+    expect((await noted({ created: 'a', seq: 5 }, after))(after.created, 3)).toBe(1000);
   });
 });
 

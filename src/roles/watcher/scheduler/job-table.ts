@@ -50,14 +50,14 @@ export class JobTable {
 
   /**
    * Replaces a job's record, which makes any work for the earlier record obsolete. `age` is how long ago the message
-   * was stored. A lease is counted from now whatever its age, since the age comes from another machine's clock.
+   * was stored. That comes from another machine's clock, so a lease is counted from `storedBy`: a time on this
+   * process's clock at which the message was already there.
    */
-  setRecord(job: Job, message: Stored | undefined, age = 0): void {
-    const now = performance.now();
+  setRecord(job: Job, message: Stored | undefined, age = 0, storedBy = performance.now()): void {
     const leaseDuration = message ? leaseDurationOf(message, this.leaseTtl) : 0;
     job.revision = message?.seq ?? 0;
-    job.recordedAt = now - age;
-    job.leasedUntil = leaseDuration > 0 ? now + leaseDuration : undefined;
+    job.recordedAt = performance.now() - age;
+    job.leasedUntil = leaseDuration > 0 ? storedBy + leaseDuration : undefined;
     dequeued(job);
     // A lease repeats the record that its work had, and a batch's is too large to read for nothing.
     if (job.routeKey === BATCH && leaseDuration > 0 && job.record) return;

@@ -11,7 +11,7 @@ import type { LeaderContext } from '../leader-context.js';
 import type { HubView } from '../watches/hub-view.js';
 import type { KindWatch } from '../watches/kind-watch.js';
 
-export type SchedulerContext = Pick<LeaderContext, 'settings' | 'log' | 'signal' | 'check'>;
+export type SchedulerContext = Pick<LeaderContext, 'settings' | 'log' | 'signal' | 'check' | 'storedBy'>;
 
 type Watch = Pick<KindWatch, 'objects' | 'live' | 'everListed' | 'problem' | 'watchedVersion' | 'apiVersion'>;
 

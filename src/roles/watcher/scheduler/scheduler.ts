@@ -62,7 +62,7 @@ export class Scheduler implements ViewListener {
     private readonly view: SchedulerView,
     private readonly onResync: () => void,
   ) {
-    this.#jobs = new JobTable(context.settings.lease);
+    this.#jobs = new JobTable(context.settings.runLease);
     this.#queue = new EvaluationQueue(context, {
       beforePass: () => this.#beforePass(),
       evaluate: (job) => this.#evaluate(job),
@@ -179,18 +179,19 @@ export class Scheduler implements ViewListener {
     let caughtUp = false;
     await this.bus.followState((message) => {
       // A message's time is from the server's clock, so it is used only for those that were stored before the start.
-      this.#onStateMessage(message, caughtUp ? 0 : Math.max(0, Date.now() - message.time));
+      if (caughtUp) this.#onStateMessage(message);
+      else this.#onStateMessage(message, Math.max(0, Date.now() - message.time), this.context.storedBy(message.seq));
     });
     caughtUp = true;
   }
 
-  #onStateMessage(message: Stored, age: number): void {
+  #onStateMessage(message: Stored, age?: number, storedBy?: number): void {
     const prefix = [RECORDS, RUN_REQUESTS].find((each) => message.subject.startsWith(`${each}.`));
     const name = prefix && parseJobKey(message.subject.slice(prefix.length + 1));
     if (!name) return;
     const job = this.#jobs.getOrAdd(name);
     if (prefix === RUN_REQUESTS) job.runRequest = readRunRequest(message);
-    else if (message.seq > job.revision) this.#jobs.setRecord(job, message, age);
+    else if (message.seq > job.revision) this.#jobs.setRecord(job, message, age, storedBy);
     const jobs = this.#phase === 'loading-records' ? this.#queue.background : this.#queue.urgent;
     jobs.add(job);
     this.#queue.schedulePass();

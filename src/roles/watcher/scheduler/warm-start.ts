@@ -65,7 +65,7 @@ async function queueIfChanged(
   const stored = await bus.last(STATE_STREAM, recordSubject(job));
   // The function may have been paused meanwhile.
   const route = routes().find((each) => each.fn === fn);
-  if (!route || signal.aborted || (stored && leaseDurationOf(stored, settings.lease) > 0)) return;
+  if (!route || signal.aborted || (stored && leaseDurationOf(stored, settings.runLease) > 0)) return;
   const record = stored && decode(recordSchema, stored.data);
   const object = observe(route, summarize(changed, true), changed.metadata.resourceVersion);
   const { version } = route.spec;

@@ -19,3 +19,8 @@ test('any text in a setting gives usable times, or a wrong call that names the s
 test.each(['0', '8', '48', '16384', 'many'])('CLUSTERBUS_SHARDS=%s is refused', (value) => {
   expect(() => readSettings({ CLUSTERBUS_SHARDS: value })).toThrow('CLUSTERBUS_SHARDS: must be a power of two from 16');
 });
+
+test("a run's lease is the longer one by default, and CLUSTERBUS_LEASE sets both", () => {
+  expect(readSettings({ CLUSTERBUS_LEASE: '' })).toMatchObject({ lease: 8000, runLease: 15_000 });
+  expect(readSettings({ CLUSTERBUS_LEASE: '8s' })).toMatchObject({ lease: 8000, runLease: 8000 });
+});

@@ -102,6 +102,22 @@ describe('queueing', () => {
     expect(rig.takePublished()).toEqual(['a fresh lease-lost']);
   });
 
+  test('G4: a lease that the watcher saw on standby is counted from then, and its renewal from now', async () => {
+    for (const name of ['dead', 'alive']) {
+      rig.put(name);
+      rig.storeLease(name);
+    }
+    const seenAt = performance.now();
+    rig.storedBy = () => seenAt;
+    await pass(LEASE / 2);
+    await rig.start();
+    rig.storeLease('alive');
+    await pass(LEASE / 2 - 200);
+    expect(rig.takePublished()).toEqual([]);
+    await pass(400);
+    expect(rig.takePublished()).toEqual(['dead fresh lease-lost']);
+  });
+
   test('a record that is delivered late does not replace a newer one', async () => {
     await afterFirstRun();
     rig.deliver({ ...rig.state.get(rig.recordSubject('a')), seq: 1, data: Buffer.from('') });
