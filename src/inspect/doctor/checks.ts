@@ -14,6 +14,7 @@ import { failedBy, type Finding, skipped } from './finding.js';
 import { checkFleet } from './fleet.js';
 import { checkFunctions } from './functions.js';
 import { checkCrds, checkHub } from './hub.js';
+import { checkLeftOut } from './left-out.js';
 import { checkPermissions } from './permissions.js';
 import { checkRoles } from './roles.js';
 
@@ -48,16 +49,17 @@ export async function runChecks(settings: Settings): Promise<Record<string, Find
   ]);
   const served = registered.some(({ spec }) => spec.url !== undefined);
 
-  // This check runs first and alone. It imports the built-in functions, which blocks the process long enough for
+  // These two run first and alone. They import the built-in functions, which blocks the process long enough for
   // requests to the bus to time out.
   const permissions = await runCheck(HUB_FIX, () => checkPermissions(needHub(), registered));
+  const leftOut = hub.value ? await runCheck(HUB_FIX, () => checkLeftOut(needHub(), registered)) : [];
   const checks = {
     hub: runCheck(HUB_FIX, () => (hub.value ? hub.value.findings : [hub.finding])),
     crds: runCheck(HUB_FIX, () => checkCrds(needHub())),
     permissions,
     bus: runCheck(BUS_FIX, () => (bus.value ? checkBus(bus.value, hubId) : [bus.finding])),
     roles: runCheck(BUS_FIX, () => checkRoles(needBus(), { courier: hasMembers, dispatcher: served })),
-    functions: runCheck(BUS_FIX, async () => checkFunctions(needBus(), await registrations, hasMembers)),
+    functions: runCheck(BUS_FIX, async () => [...leftOut, ...(await checkFunctions(needBus(), await registrations))]),
     fleet: runCheck(HUB_FIX, async () => checkFleet(needHub(), await members, await registrations)),
   };
   const results: Record<string, Finding[]> = {};

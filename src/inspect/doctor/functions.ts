@@ -4,26 +4,18 @@ import { rollCall } from '../../bus/replicas.js';
 import type { Bus } from '../../platform/nats/bus.js';
 import { counted, formatName } from '../../platform/text/phrases.js';
 import { clip } from '../../platform/text/text.js';
-import { builtInsThat } from '../../runtime/loading/built-ins.js';
 import { builtInNames } from '../../runtime/loading/load.js';
 import { explainCommand, failed, failedBy, type Finding, orElse, warning } from './finding.js';
 
 /** Checks that each registered function has replicas, is followed by the watcher, and is not failing. */
-export async function checkFunctions(bus: Bus, all: FunctionRegistration[], hasMembers: boolean): Promise<Finding[]> {
+export async function checkFunctions(bus: Bus, all: FunctionRegistration[]): Promise<Finding[]> {
   const names = all.map(({ metadata }) => metadata.name);
   if (names.length === 0) return [failed('none is registered', 'start "clusterbus worker"')];
   const [backlogs, replicas] = await Promise.all([
     readBacklogs(bus, names, AbortSignal.timeout(READ_RECORDS_TIMEOUT)),
     Promise.all(names.map((name) => rollCall(bus, name))),
   ]);
-  // Without these functions, no member is made and none gets any object.
-  const essential = [...builtInsThat('provisionsMembers'), ...builtInsThat('deliversPropagations')];
-  return [
-    ...essential
-      .filter((name) => hasMembers && !names.includes(name))
-      .map((name) => warning(`there are members, and ${name} is not registered`, `start "clusterbus worker ${name}"`)),
-    ...all.flatMap((each, index) => checkFunction(each, replicas[index] ?? [], backlogs.get(each.metadata.name))),
-  ];
+  return all.flatMap((each, index) => checkFunction(each, replicas[index] ?? [], backlogs.get(each.metadata.name)));
 }
 
 function checkFunction(
@@ -48,14 +40,17 @@ function checkFunction(
     const fix = 'this passes during a rollout; if it stays, give all its replicas the same code and settings';
     findings.push(warning(`${name} has replicas whose code is not the registered one`, fix));
   }
-  if (unreachable)
-    findings.push(failed(`${name}: ${unreachable.message}`, 'repair its service, or correct the --url of serve'));
+  if (unreachable) {
+    const fix = `repair its service, or correct the --url of serve, or retire it with "clusterbus remove ${name}"`;
+    findings.push(failed(`${name}: ${unreachable.message}`, fix));
+  }
   // A built-in function may be on another project's kind, which need not be installed.
   const kindNotServed = stalled?.reason === 'KindNotServed';
   if (stalled?.reason === 'BusRefused') {
     findings.push(failedBy(`${name}: ${stalled.message}`, "read the watcher's log"));
   } else if (stalled && !kindNotServed) {
-    findings.push(failed(`${name}: ${stalled.message}`, 'apply the output of "clusterbus manifests" for it again'));
+    const fix = `apply the output of "clusterbus manifests" for it again, or retire it with "clusterbus remove ${name}"`;
+    findings.push(failed(`${name}: ${stalled.message}`, fix));
   } else if (stalled && !builtInNames().includes(name)) {
     findings.push(
       warning(

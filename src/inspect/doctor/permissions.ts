@@ -28,7 +28,7 @@ export async function checkPermissions(hub: Kube, registrations: FunctionRegistr
     { namespace: SYSTEM_NAMESPACE, metadataOnly: true },
   );
   const exists = (account: string): boolean => accounts.some(({ metadata }) => metadata.name === account);
-  const needs = await neededRules(hub, registrations, exists);
+  const { needs, withoutAccount } = await neededRules(hub, registrations, exists);
   const installed = [...needs].filter(([account]) => exists(account));
   if (installed.length === 0) {
     const lacking = await deniedAccesses(hub, [...needs.values()].flat());
@@ -40,18 +40,24 @@ export async function checkPermissions(hub: Kube, registrations: FunctionRegistr
   const findings: Finding[] = [];
   for (const [account, rules] of installed) {
     const lacking = await deniedAccesses(hub, rules, account);
-    const fix = 'apply the output of "clusterbus manifests" again, as you last called it';
+    let fix = 'apply the output of "clusterbus manifests" again, as you last called it';
+    // The watcher follows a function's kinds for as long as the function is registered.
+    if (account === WATCHER.name && withoutAccount.length > 0)
+      fix += `; if you took ${some(withoutAccount)} out of the install, finish that with "clusterbus remove"`;
     if (lacking.length > 0) findings.push(failed(`the account ${account} may not ${some(lacking, 6)}`, fix));
   }
   return orElse(findings, `all ${installed.length} accounts in ${SYSTEM_NAMESPACE} have the rights that they need`);
 }
 
-/** The rules that each account needs. It covers the roles, and each function that is registered or has an account. */
+/**
+ * The rules that each account needs. It covers the roles, and each function that is registered or has an account.
+ * `withoutAccount` names the functions that are only registered.
+ */
 async function neededRules(
   hub: Kube,
   registrations: FunctionRegistration[],
   exists: (account: string) => boolean,
-): Promise<Map<string, readonly Rule[]>> {
+): Promise<{ needs: Map<string, readonly Rule[]>; withoutAccount: string[] }> {
   const builtIn = await functionWorkloads([]);
   const unknown = new Map(registrations.map((each) => [each.metadata.name, each]));
   const functions = builtIn
@@ -62,12 +68,16 @@ async function neededRules(
   for (const [name, registration] of unknown)
     functions.push({ name: functionName(name), definitions: [await definitionFrom(hub, registration)] });
   const watching = functions.flatMap(({ definitions }) => definitions.flatMap(watchingRules));
-  return new Map([
+  const needs = new Map([
     [WATCHER.name, [...WATCHER.rules, ...watching]],
     [COURIER.name, COURIER.rules],
     [DISPATCHER.name, DISPATCHER.rules],
     ...functions.map(({ name, definitions }) => [name, definitions.flatMap(functionRules)] as const),
   ]);
+  const withoutAccount = functions.flatMap(({ name, definitions }) =>
+    exists(name) ? [] : (definitions[0]?.name ?? []),
+  );
+  return { needs, withoutAccount };
 }
 
 /** Rebuilds as much of a user's definition as its registration holds. */

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { parse, stringify } from 'yaml';
 import { rollCallSubject } from '../../../dist/src/bus/replicas.js';
 import { applyAll, documentsIn } from '../../support/agents.js';
@@ -129,8 +129,8 @@ test('each fault is found beside the others, with its fix', async () => {
       /^failed bus: a later clusterbus made CLUSTERBUS_WORK => upgrade/,
       /^failed roles: no watcher is active/,
       /^failed roles: no courier is active.* => start "clusterbus courier"/,
-      /^warning functions: there are members, and provision is not registered/,
-      /^warning functions: there are members, and fan-out is not registered/,
+      /^warning functions: there are MemberClusters, and fan-out is not registered/,
+      /^warning functions: there are MemberClusters, and provision is not registered/,
       /^warning functions: puppet is paused => clusterbus resume puppet$/,
       /^warning functions: no worker runs puppet/,
       /^warning functions: puppet fails on 1 .*cheese => clusterbus explain Widget.test.clusterbus.io\/broken -n default$/,
@@ -151,4 +151,25 @@ test('a kubeconfig with few rights skips what it cannot ask', async () => {
     expect(troubles).toContainEqual(
       expect.stringMatching(`^skipped ${check}: .*forbidden.* => ask again with an admin`),
     );
+});
+
+test('a function that was taken out of the install is to be removed, and then its objects are not forgotten', async () => {
+  const troublesOf = async (name) => (await doctor()).troubles.filter((trouble) => trouble.includes(name));
+  const { apiVersion, kind, spec } = await stack.hub.get(REGISTRATION);
+  await stack.hub.post(dirname(REGISTRATION), { apiVersion, kind, metadata: { name: 'control-plane' }, spec });
+  const plane = { apiVersion, kind: 'ControlPlane', metadata: { name: 'shop' }, spec: { version: 'v1.34.3' } };
+  await stack.hub.post(`/apis/${apiVersion}/namespaces/default/controlplanes`, plane);
+  const { stdout: input } = await stack.cli(['manifests', 'control-plane']);
+  expect(await stack.kubectl('delete', '--ignore-not-found', '-f', '-', { input })).toMatchObject({ code: 0 });
+  expect(await troublesOf('control-plane')).toEqual(
+    expect.arrayContaining([
+      expect.stringMatching(/^failed permissions: .* if you took control-plane out .* "clusterbus remove"$/),
+      expect.stringMatching(/^warning functions: no worker runs control-plane.*"clusterbus remove control-plane"$/),
+    ]),
+  );
+
+  expect(await stack.cli(['remove', 'control-plane'])).toMatchObject({ code: 0 });
+  expect(await troublesOf('control-plane')).toEqual([
+    expect.stringMatching(/^warning functions: there are ControlPlanes, and control-plane is not registered => add it/),
+  ]);
 });
