@@ -1,5 +1,5 @@
-// Writes what follows from the kinds' schemas and the functions' definitions: the bases in infra/ and the reference
-// tables. With --check it writes nothing, and fails if any of that is stale.
+// Writes what follows from the kinds' schemas and the functions' definitions: the bases and the Helm chart in
+// infra/, and the reference tables. With --check it writes nothing, and fails if any of that is stale.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -11,8 +11,10 @@ import { installOf } from '../dist/src/install/manifests/install.js';
 import { BUS, NAMESPACE } from '../dist/src/install/manifests/names.js';
 import { DEFAULT_IMAGE } from '../dist/src/install/manifests/pod.js';
 import { functionWorkloads } from '../dist/src/install/manifests/workloads.js';
+import { chartFiles } from './chart/index.js';
 
 const NOTICE = 'Written by "npm run generate". Do not edit.';
+const CHART = 'infra/chart';
 const REFERENCE = 'docs/reference/resources.md';
 
 const functions = await functionWorkloads([]);
@@ -112,9 +114,13 @@ if (rest.length > 0 || (flag !== undefined && flag !== '--check')) {
 }
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
-const wanted = new Map([...Object.entries(BASES).flatMap(base), [REFERENCE, await reference(allCrds())]]);
+const wanted = new Map([
+  ...Object.entries(BASES).flatMap(base),
+  ...chartFiles(functions, NOTICE).map(([path, text]) => [`${CHART}/${path}`, text]),
+  [REFERENCE, await reference(allCrds())],
+]);
 const read = (path) => (existsSync(path) ? readFileSync(path, 'utf8').replaceAll('\r\n', '\n') : undefined);
-const leftovers = Object.keys(BASES)
+const leftovers = [...Object.keys(BASES), `${CHART}/templates`]
   .flatMap((folder) => (existsSync(folder) ? readdirSync(folder).map((name) => `${folder}/${name}`) : []))
   .filter((path) => path.endsWith('.yaml') && !wanted.has(path) && read(path).includes(NOTICE));
 const stale = [...[...wanted.keys()].filter((path) => read(path) !== wanted.get(path)), ...leftovers];

@@ -8,8 +8,11 @@ import { onPath, run } from '../../dist/src/dev/programs/executables.js';
 
 const KUBERNETES = 'kubernetes-server=1.34.3';
 const PACKAGES = {
+  actionlint: 'actionlint=1.7',
   buf: 'buf=1.66',
   'docker-compose': 'docker-compose=5',
+  helm: 'kubernetes-helm=4',
+  'helm-3': 'kubernetes-helm=3',
   kubeadm: KUBERNETES,
   'kube-scheduler': KUBERNETES,
   kustomize: 'kustomize=5',

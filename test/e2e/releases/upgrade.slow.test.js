@@ -236,4 +236,17 @@ describeReleases((release) => {
     await holds(members.dialled, ['kept']);
     for (const type of ['Ready', 'Synced']) await reports(stack, 'dialled', type);
   });
+
+  test("today's manifests apply over its own, and keep every object", async () => {
+    const apply = async (version) => {
+      const input = await version.succeed('manifests');
+      const { code, stdout, stderr } = await stack.kubectl('apply', '-o', 'name', '-f', '-', { input });
+      expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+      return stdout.split('\n');
+    };
+    const before = await apply(released);
+    expect(await apply(today)).toEqual(expect.arrayContaining(before));
+    const bus = await stack.hub.get('/apis/apps/v1/namespaces/clusterbus-system/statefulsets/clusterbus-bus');
+    expect(bus.spec.template.spec.topologySpreadConstraints).toHaveLength(1);
+  });
 });
