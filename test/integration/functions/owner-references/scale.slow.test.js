@@ -12,14 +12,25 @@ const SIZE = Number(process.env.CLUSTERBUS_TEST_CLUSTERS ?? 200);
 const api = GENERATIONS.v1beta2;
 const stack = useStack({ crds: api.crds() });
 
-/** The hub's own count of requests, by `VERB resource`. */
-async function requests() {
+/** The hub's own count of requests, by `VERB resource`. A borrowed hub has counted those of earlier suites too. */
+async function countRequests() {
   const counts = {};
   const line = /^apiserver_request_total\{.*,resource="(\w+)".*,verb="(\w+)".*\} (\d+)$/gm;
   for (const [, resource, verb, count] of (await stack.hub.get('/metrics')).matchAll(line)) {
     counts[`${verb} ${resource}`] = (counts[`${verb} ${resource}`] ?? 0) + Number(count);
   }
-  return (key) => counts[key] ?? 0;
+  return counts;
+}
+
+let atStart;
+beforeAll(async () => {
+  atStart = await countRequests();
+});
+
+/** Returns a function that gives the number of requests that this suite has caused so far. */
+async function requests() {
+  const counts = await countRequests();
+  return (key) => (counts[key] ?? 0) - (atStart[key] ?? 0);
 }
 
 /**
