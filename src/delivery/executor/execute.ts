@@ -10,7 +10,7 @@ import { quoted } from '../../platform/text/phrases.js';
 import { clip } from '../../platform/text/text.js';
 import type { InventoryManager } from '../inventory/manager.js';
 import { tokensOf } from '../wire/history.js';
-import { decodeTask, type ItemResult, LEFT_ALONE } from '../wire/task-encoding.js';
+import { type ItemResult, LEFT_ALONE, type Task } from '../wire/task-encoding.js';
 import { LONGEST_NOTE, type Member, TaskHeader } from '../wire/tasks.js';
 import { admitItem, admitTask, badRequest, type Collection, MOST_ITEMS } from './admit.js';
 import { ensureAll, followHistory, type Item, removeAll, type TaskOptions, TaskRefused } from './apply-task.js';
@@ -25,18 +25,16 @@ export interface Target {
 }
 
 /**
- * Carries out one task, and returns a result for each item. Returns `undefined` for a message too garbled to be
- * answered. If it rejects, the task must be repeated: the call was aborted, or the inventory could not be reached.
+ * Carries out the task that was decoded from a message, and returns a result for each item. If it rejects, the task
+ * must be repeated: the call was aborted, or the inventory could not be reached.
  */
 export async function execute(
   target: Target,
   manager: InventoryManager,
   message: Stored,
+  task: Task | undefined,
   call: Call,
-): Promise<{ id: string; items: ItemResult[]; outdatedReport?: number } | undefined> {
-  const decoded = decodeTask(message.data);
-  if (!decoded) return undefined;
-  const { id, task } = decoded;
+): Promise<{ items: ItemResult[]; outdatedReport?: number }> {
   let collection: Collection;
   try {
     if (!task) throw badRequest('the message must have Command ControlMultiReq, and a ControlMultiTask as its Body');
@@ -47,13 +45,13 @@ export async function execute(
   } catch (error) {
     const count = task && task.bodies.length <= MOST_ITEMS ? Math.max(1, task.bodies.length) : 1;
     const refusal = failure(error, target);
-    return { id, items: Array.from({ length: count }, (_, index) => ({ index, ...refusal })) };
+    return { items: Array.from({ length: count }, (_, index) => ({ index, ...refusal })) };
   }
 
   const items: ItemResult[] = [];
   const options = optionsOf(message);
   const source = message.header(TaskHeader.source);
-  const outdatedReport = await manager.use(async (opened) => {
+  const outdatedReport = await manager.use(task.method === 'DELETE', async (opened) => {
     const admitted: Item[] = [];
     const scopes = new Map<string, Promise<boolean>>();
     const permitted = new Map<string, Promise<boolean>>();
@@ -101,7 +99,7 @@ export async function execute(
   });
   call.signal?.throwIfAborted();
   call.checkLease?.();
-  return { id, items, outdatedReport };
+  return { items, outdatedReport };
 }
 
 function optionsOf(message: Stored): TaskOptions {

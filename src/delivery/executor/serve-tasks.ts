@@ -3,15 +3,18 @@ import { retryForever } from '../../platform/async/retry.js';
 import { backoff, sleep } from '../../platform/async/time.js';
 import { messageOf } from '../../platform/errors.js';
 import { InventoryManager, type ManagerContext } from '../inventory/manager.js';
-import { encodeResult, type ItemResult, succeeded } from '../wire/task-encoding.js';
+import { decodeTask, encodeResult, type ItemResult, succeeded } from '../wire/task-encoding.js';
 import type { TakenTask, TaskSource } from '../wire/task-queue.js';
 import { type Member, resultSubject, UNREPORTED_HEADER } from '../wire/tasks.js';
 import { execute, type Target } from './execute.js';
 import { probe } from './member-health.js';
 import { observeTask } from './task-telemetry.js';
 
-/** For all the members of a process. */
-const tasks = new BusyLimit(32);
+/**
+ * For all the members of a process. A task with several objects opens as many connections. One with a single object
+ * needs none, and the more of those are sent before their responses are read, the sooner a change reaches the fleet.
+ */
+const limits = { single: new BusyLimit(512), several: new BusyLimit(32) };
 
 interface ExecutorContext extends Target, ManagerContext {
   /** Called again whenever the queue is lost. */
@@ -52,9 +55,12 @@ async function handle(
   const observed = observeTask(member, task, context.kube.redactor);
   const extending = setInterval(() => task.extend(), settings.lease / 4);
   try {
-    const outcome = await tasks.run(() => execute(context, manager, task, { signal, checkLease }), signal);
-    if (outcome) {
-      const { id, outdatedReport } = outcome;
+    const decoded = decodeTask(task.data);
+    if (decoded) {
+      const { id, task: content } = decoded;
+      const limit = limits[content?.bodies.length === 1 ? 'single' : 'several'];
+      const outcome = await limit.run(() => execute(context, manager, task, content, { signal, checkLease }), signal);
+      const { outdatedReport } = outcome;
       const items = outcome.items.map((item) => withFix(item, member));
       // If items failed because the member is unreachable, the task is not answered, and waits for the member to
       // return.
@@ -65,7 +71,7 @@ async function handle(
       const answer = answerOf(id, member.name, items, bus.payloadLimit);
       const headers = { ...observed.headers, ...(outdatedReport && { [UNREPORTED_HEADER]: String(outdatedReport) }) };
       // In a burst, other members' tasks go ahead of the answers.
-      await tasks.drained();
+      await limit.drained();
       // The answer is published before the task is acknowledged, so that a sender always finds one of the two.
       await retryForever(() => bus.publish(resultSubject(member), answer, { headers }), {
         what: 'answer a task',

@@ -20,6 +20,9 @@ const SMALL_PART = PART_ENTRIES / 4;
 /** With notes of this size, a part fits in a ConfigMap and in a message, and all parts in `MOST_INVENTORY_BYTES`. */
 const MOST_NOTE_BYTES = 2 ** 18;
 
+/** Every entry has all fields, in this order, so that equal entries are stored as equal text and not written again. */
+const BLANK = Object.fromEntries(Object.keys(entrySchema.shape).map((field) => [field, undefined]));
+
 /** The room that entries' notes take as JSON. Most are equal. */
 function noteBytes(entries: Iterable<Pick<InventoryEntry, 'note'>>): number {
   let [bytes, last, size] = [0, '', 0];
@@ -73,7 +76,8 @@ export class Inventory {
       this.parts[number] = new Set();
       this.unreported.add(number);
       // A crash while an entry moves can leave it in two parts.
-      for (const entry of entries) if (!this.find(entry.sender, referenceOf(entry))) this.#insert(entry, number);
+      for (const entry of entries)
+        if (!this.find(entry.sender, referenceOf(entry))) this.#insert({ ...BLANK, ...entry }, number);
     }
     for (const entry of this.#partOf.keys()) this.stored.add(entry);
   }
@@ -102,7 +106,9 @@ export class Inventory {
   }
 
   /** Throws an `ApiError` if the entry could not be read back, or if the inventory is full. */
-  add(entry: InventoryEntry): InventoryEntry {
+  add(fields: InventoryEntry): InventoryEntry {
+    // A copy, since a string that was cut from a task's headers would keep all of them in memory.
+    const entry = { ...BLANK, ...(JSON.parse(JSON.stringify(fields)) as InventoryEntry) };
     const [issue] = entrySchema.safeParse(entry).error?.issues ?? [];
     if (issue) throw new ApiError(400, 'BadRequest', `${issue.path.join('.')}: ${issue.message}`);
     this.#insert(entry, this.#partFor(entry.note));

@@ -1,13 +1,8 @@
-import { ConfigMap } from '../../api/core.js';
-import { INVENTORY_PARTS } from '../../bus/streams.js';
 import { BusyLimit } from '../../platform/async/busy-limit.js';
 import { aborted, childOf } from '../../platform/async/signals.js';
 import { backoff } from '../../platform/async/time.js';
 import { messageOf } from '../../platform/errors.js';
-import { hasCode } from '../../platform/kube/api-error.js';
 import type { Kube } from '../../platform/kube/kube.js';
-import type { KubeObject } from '../../platform/kube/object.js';
-import { runReflector } from '../../platform/kube/reflector.js';
 import type { Bus } from '../../platform/nats/bus.js';
 import type { Logger } from '../../platform/process/log.js';
 import type { Settings } from '../../platform/process/settings.js';
@@ -23,7 +18,10 @@ import { InventoryStore, Outdated } from './store.js';
 const DEBOUNCE = 50;
 /** Writing behind waits until the process has had no task for `QUIET`, and `MOST_BEHIND` at most. */
 const [QUIET, MOST_BEHIND] = [200, 5000];
-/** A process checks this many reports a second at most for whether the bus still has them. */
+/**
+ * A probe asks whether the member still has the inventory as it was stored, and the bus its report. A watch would tell
+ * sooner, but would take a third of the memory that a member costs. A process makes this many probes a second at most.
+ */
 const PROBES_A_SECOND = 10;
 /** How often a save is retried on a member that refuses the inventory's ConfigMaps, while no task comes. */
 const SAVE_AGAIN = 60_000;
@@ -64,11 +62,6 @@ interface Session {
   store: InventoryStore;
   report: InventoryReporter;
   drift: Drift;
-  /**
-   * What the watch of the inventory's own ConfigMaps last showed, by name. An `undefined` value, for one that was
-   * deleted or under '' after a new list, means that the stored inventory must be verified.
-   */
-  watched: Map<string, KubeObject | undefined>;
   /** Since when changes have waited to be written behind. */
   behindSince?: number;
   savedAt: number;
@@ -89,12 +82,14 @@ export class InventoryManager {
 
   /**
    * What `work` changes is stored and reported before this resolves, unless `work` sets `writeBehind`. Then this gives
-   * the sequence of the last report, which lacks those changes.
+   * the sequence of the last report, which lacks those changes. Before a task that `deletes`, or that would be refused,
+   * the stored inventory is verified.
    */
-  use(work: (opened: OpenInventory) => Promise<void>): Promise<number | undefined> {
+  use(deletes: boolean, work: (opened: OpenInventory) => Promise<void>): Promise<number | undefined> {
     all.lastTaskAt = performance.now();
     return this.#exclusively(async (session) => {
       const { inventory, store, report } = session;
+      if (deletes || store.refusal) await store.verify();
       const save = (): Promise<string | undefined> => store.save(inventory).then(() => store.problem);
       const opened: OpenInventory = { inventory, refusal: store.refusal, save };
       await work(opened);
@@ -134,9 +129,9 @@ export class InventoryManager {
     const probeInterval = Math.max(settings.lease / 2, (1000 * all.members) / PROBES_A_SECOND);
     try {
       await this.#exclusively(async (session) => {
-        await this.#verify(session);
-        await session.drift.check();
         const probe = performance.now() >= session.probedAt + probeInterval / 2;
+        if (probe) await verify(session);
+        await session.drift.check();
         await this.#flush(session, { idle: true, probe });
         this.#wake(session.drift.waiting ? 1000 : backoff(1, probeInterval, probeInterval));
       });
@@ -193,51 +188,15 @@ export class InventoryManager {
     const wake = (): void => this.#wake(this.#session?.behindSince === undefined ? DEBOUNCE : QUIET);
     const drift = new Drift(kube, inventory, { call, signal: lifetime.signal, log, wake });
     drift.follow();
-    const watched: Session['watched'] = new Map();
-    const see = (name: string, object?: KubeObject): void => {
-      if (object && store.knows(object)) return void watched.delete(name);
-      // A member can send any number of objects, of any size, while a task holds up the check.
-      const { uid = '', resourceVersion = '' } = object?.metadata ?? {};
-      if (watched.size > 2 * INVENTORY_PARTS) watched.set('', undefined);
-      else watched.set(name, object && { ...ConfigMap, metadata: { name, uid, resourceVersion } });
-      wake();
-    };
-    void runReflector<KubeObject>(
-      kube,
-      ConfigMap,
-      { ...store.scope, metadataOnly: true, signal: lifetime.signal },
-      {
-        page: () => undefined,
-        listed: () => see(''),
-        changed(changes) {
-          for (const { type, object } of changes)
-            if (type !== 'BOOKMARK') see(object.metadata.name, type === 'DELETED' ? undefined : object);
-        },
-        failed: () => undefined,
-      },
-    );
     const report = new InventoryReporter(bus, member, inventory);
     const began = performance.now();
-    return { lifetime, began, inventory, store, report, drift, watched, savedAt: -Infinity, probedAt: -Infinity };
+    return { lifetime, began, inventory, store, report, drift, savedAt: -Infinity, probedAt: began };
   }
+}
 
-  /**
-   * Throws `Outdated`, which ends the session, if someone else has changed the stored inventory or it needs a reload.
-   */
-  async #verify({ inventory, store, watched, began }: Session): Promise<void> {
-    const doubtful = [...watched.values()].some((object) => !object || !store.knows(object));
-    watched.clear();
-    if (doubtful) {
-      await store.verify().catch((error: unknown) => {
-        // Listing is forbidden. Once it is allowed again, the watch lists, and that causes another check.
-        if (hasCode(error, 403)) return;
-        watched.set('', undefined);
-        throw error;
-      });
-    }
-    if (store.refusal && !(await store.checkOwner())) throw new Outdated('its owner is gone');
-    const sessionIsOld = performance.now() > began + DELETION_WINDOW;
-    if (sessionIsOld && inventory.entries.filter(({ gone }) => gone).length > MOST_GONE)
-      throw new Outdated('many of its objects are gone');
-  }
+/** Throws `Outdated`, which ends the session, if the inventory must be loaded again. */
+async function verify({ inventory, store, began }: Session): Promise<void> {
+  await store.verify();
+  if (performance.now() > began + DELETION_WINDOW && inventory.entries.filter(({ gone }) => gone).length > MOST_GONE)
+    throw new Outdated('many of its objects are gone');
 }

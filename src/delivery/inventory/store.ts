@@ -5,7 +5,7 @@ import { ApiError, hasCode } from '../../platform/kube/api-error.js';
 import type { Kube, Scope } from '../../platform/kube/kube.js';
 import type { KubeObject } from '../../platform/kube/object.js';
 import type { Call } from '../../platform/kube/transport.js';
-import { canonical, digest } from '../../platform/text/json.js';
+import { digest } from '../../platform/text/json.js';
 import { clip } from '../../platform/text/text.js';
 import type { ObjectOf } from '../../sdk/kind.js';
 import {
@@ -57,7 +57,7 @@ export class InventoryStore {
   problem?: string;
   /** Why the member takes no task at all: it has another owner. Its inventory is then empty. */
   refusal?: string;
-  readonly scope: Scope;
+  readonly #scope: Scope;
   readonly #id: string;
   /** By name. `digest` is that of the content. */
   readonly #stored = new Map<string, { version: string; digest: string }>();
@@ -77,7 +77,7 @@ export class InventoryStore {
   ) {
     this.#id = digest([member.namespace, member.name]);
     const selector = { matchExpressions: [{ key: LABEL, operator: 'In' as const, values: [this.#id, OWNER] }] };
-    this.scope = { namespace: NAMESPACE, selector };
+    this.#scope = { namespace: NAMESPACE, selector };
   }
 
   async load(): Promise<Inventory> {
@@ -88,7 +88,7 @@ export class InventoryStore {
         return undefined;
       },
     );
-    const listing = this.kube.list<Stored>(ConfigMap, { ...this.scope, ...this.call }).catch((error: unknown) => {
+    const listing = this.kube.list<Stored>(ConfigMap, { ...this.#scope, ...this.call }).catch((error: unknown) => {
       this.#refused(error);
       this.#readable = false;
       return [];
@@ -98,7 +98,7 @@ export class InventoryStore {
     const found = new Map(listed.map((each) => [each.metadata.name, each]));
     for (const each of listed) this.#remember(each);
     this.#owner = ownerIn(found.get(OWNER));
-    this.refusal = await this.checkOwner();
+    this.refusal = await this.#checkOwner();
     if (this.refusal) return new Inventory(cluster);
 
     const budget = { bytes: MOST_INVENTORY_BYTES };
@@ -134,7 +134,7 @@ export class InventoryStore {
   }
 
   /** Why the member takes no task, by its owner as it was loaded and by the hub as it is now. */
-  async checkOwner(): Promise<string | undefined> {
+  async #checkOwner(): Promise<string | undefined> {
     return this.#owner && refusalFor(this.#owner, this.hub, this.member);
   }
 
@@ -151,7 +151,7 @@ export class InventoryStore {
       if (account.deleted.length > 0) await this.#writeAccount(inventory, this.#accountOf);
       for (const number of [...unsaved]) {
         const present = [...(parts[number] ?? [])].filter(({ gone }) => !gone);
-        const entries = present.map(({ drift, gone, ...rest }) => rest);
+        const entries = present.map((entry) => (entry.drift ? { ...entry, drift: undefined } : entry));
         const lineages = Object.fromEntries(inventory.lineages);
         if (inventory.lineagesChanged) this.#revision++;
         inventory.lineagesChanged = false;
@@ -167,16 +167,18 @@ export class InventoryStore {
     }
   }
 
-  /** Whether this is a ConfigMap as it was last read or written here. */
-  knows({ metadata }: KubeObject): boolean {
-    return this.#stored.get(metadata.name)?.version === metadata.resourceVersion;
-  }
-
-  /** Throws `Outdated` if the ConfigMaps were edited, deleted or restored, or have become readable. */
+  /** Throws `Outdated` if the ConfigMaps were edited, deleted or restored, have become readable, or lost their owner. */
   async verify(): Promise<void> {
-    const found = await this.kube.list(ConfigMap, { ...this.scope, ...this.call, metadataOnly: true });
-    if (!this.#readable || found.length !== this.#stored.size || !found.every((each) => this.knows(each)))
+    const scope = { ...this.#scope, ...this.call, metadataOnly: true };
+    const found = await this.kube.list(ConfigMap, scope).catch((error: unknown) => {
+      if (!isRefusal(error)) throw error;
+    });
+    if (!found) return;
+    const isKnown = ({ metadata }: KubeObject): boolean =>
+      this.#stored.get(metadata.name)?.version === metadata.resourceVersion;
+    if (!this.#readable || found.length !== this.#stored.size || !found.every(isKnown))
       throw new Outdated('the inventory has changed on the member');
+    if (this.refusal && !(await this.#checkOwner())) throw new Outdated('its owner is gone');
   }
 
   async #writeAccount({ account: { deleted, released } }: Inventory, member: string): Promise<void> {
@@ -186,9 +188,8 @@ export class InventoryStore {
     [this.#accountOf, this.#account] = [member, text];
   }
 
-  /** Keys are sorted, so that equal content is not written again. */
   #writePacked(part: number | 'account', value: object): Promise<void> {
-    const binaryData = { [KEY]: pack(canonical(value)).toString('base64') };
+    const binaryData = { [KEY]: pack(JSON.stringify(value)).toString('base64') };
     return this.#write(this.#nameOf(part), this.#id, { binaryData });
   }
 
