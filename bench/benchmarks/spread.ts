@@ -16,15 +16,16 @@ const CPU = 'CPU for each member (ms)';
 const BUS_CPU = "NATS's CPU for each member (ms)";
 const HUB_REQUESTS = 'hub requests';
 const WRITES = 'writes at each member';
-const COLD_P99 = 'after 15 s of rest, p99 (ms)';
-const COLD_REQUESTS = 'after 15 s of rest, hub requests';
+const COLD_P99 = 'after a long rest, p99 (ms)';
+const COLD_REQUESTS = 'after a long rest, hub requests';
 const REST_CPU = 'courier at rest (% of a core)';
 const REST_MEMORY = "courier's memory for each member (MiB)";
 
-/** Milliseconds of rest after which a worker has dropped its shared lists. */
-const LONG_REST = 15_000;
-/** Milliseconds for which the rest is measured, which cover the renewals of watches and the slowest probes. */
-const REST_WINDOW = 30_000;
+/**
+ * Milliseconds in which a worker drops its shared lists, and a courier gives back the memory of the last change. They
+ * also cover the renewals of watches and the slowest probes.
+ */
+const LONG_REST = 30_000;
 
 interface Variant {
   name: string;
@@ -93,7 +94,7 @@ function figuresOf(changes: Change[], cost: Cost, { kubeconfigs, reachable }: Si
 
 /** `empty` is the courier's resident MiB when it had no members. */
 async function restOf({ size, small }: Trial, rig: Rig, courier: Child, empty: number): Promise<Outcome['figures']> {
-  const window = small ? 200 : REST_WINDOW;
+  const window = small ? 200 : LONG_REST;
   const [cost, memory] = await rig.profiled('rest', async () => {
     const metered = await rig.meter();
     await sleep(window, rig.signal);
@@ -112,7 +113,7 @@ async function run(trial: Trial, variant: Variant): Promise<Outcome> {
   const { size, small, round } = trial;
   const rig = await trial.rig({ reuse: small });
   const tag = `spread-${trial.side}-${Date.now()}`;
-  const rest = (millis: number): Promise<void> => sleep(small ? 0 : millis, rig.signal);
+  const rest = (): Promise<void> => sleep(small ? 0 : LONG_REST, rig.signal);
   if (variant.nodes) await rig.useBusCluster(variant.nodes);
   const [members, roles] = await Promise.all([
     simulate(rig, size),
@@ -120,7 +121,7 @@ async function run(trial: Trial, variant: Variant): Promise<Outcome> {
   ]);
   const resting = variant.atRest && round === 1 ? roles?.courier : undefined;
   // A process gives back the memory of its start only after some idleness.
-  if (resting) await rest(LONG_REST);
+  if (resting) await rest();
   const empty = resting?.usage.memory ?? NaN;
   const side = await (roles ? spreadWith(roles, rig, members) : spreadDirectly(rig, members));
   const change = changer(trial, rig, tag, members, side);
@@ -139,10 +140,10 @@ async function run(trial: Trial, variant: Variant): Promise<Outcome> {
   const cost = meanCost(changes.map((each) => each.cost));
   const figures = figuresOf(changes, cost, members);
 
-  await rest(LONG_REST - AFTERMATH);
+  if (resting) Object.assign(figures, await restOf(trial, rig, resting, empty));
+  else await rest();
   const cold = await change('after a long rest');
   Object.assign(figures, { [COLD_P99]: p99Of(cold), [COLD_REQUESTS]: hubRequestsOf(cold.cost) });
-  if (resting) Object.assign(figures, await restOf(trial, rig, resting, empty));
 
   await side.reported({ outage: !small });
   const held = (await members.namespaces()).filter((line) => line.includes(tag)).map((line) => line.replace(tag, ''));
@@ -174,7 +175,7 @@ const timeRows = (members: string): Row[] => [
     must: { atMost: 5 },
     aim: { atMost: 2.5 },
   },
-  { title: `The same to ${members} members after 15 s of rest`, ...againstDirect(COLD_P99) },
+  { title: `The same to ${members} members after a long rest`, ...againstDirect(COLD_P99) },
 ];
 
 export const spreads = [
@@ -199,7 +200,7 @@ export const spreads = [
         must: { atMost: 20 },
         aim: { atMost: 5 },
       },
-      { title: 'Hub requests for one change after 15 s of rest', of: { figure: COLD_REQUESTS } },
+      { title: 'Hub requests for one change after a long rest', of: { figure: COLD_REQUESTS } },
       {
         title: 'Writes at each member for one change',
         of: { figure: WRITES },

@@ -9,8 +9,9 @@ import { Transport } from '../../src/platform/kube/transport.js';
 
 const [kubeconfig, file = ''] = process.argv.slice(2);
 const hub = new Kube(ownEndpoint({ kubeconfig }));
+// With this timeout, its idle connections outlast the benchmark's long rest.
 const members = (JSON.parse(readFileSync(file, 'utf8')) as string[]).map(
-  (text) => new Transport(parseTenantKubeconfig(text), 40_000),
+  (text) => new Transport(parseTenantKubeconfig(text), 120_000),
 );
 
 let version = '';

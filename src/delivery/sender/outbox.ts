@@ -3,6 +3,7 @@ import { MemberCluster } from '../../api/member-cluster.js';
 import { ANSWERS, type Dependency, INVENTORY } from '../../model/record.js';
 import { fromNameTokens, toNameTokens } from '../../model/subjects.js';
 import { versionOfFeed } from '../../model/version.js';
+import { CLOCK_TOLERANCE } from '../../platform/async/time.js';
 import { PermanentError } from '../../platform/errors.js';
 import { kindId, type KindName } from '../../platform/kube/kind-name.js';
 import type { Manifest, Reference } from '../../platform/kube/object.js';
@@ -14,7 +15,7 @@ import { readReport, type Report } from '../wire/inventory-report.js';
 import { deliveryOf, type DeliveryState, deliveryStateSchema, storedState, waitingSince } from './delivery-state.js';
 import { inventoryOf } from './inventory.js';
 import { setOf } from './object-set.js';
-import { CLOCK_TOLERANCE, sendRound } from './round.js';
+import { sendRound } from './round.js';
 import type { Recipient, SendScope } from './scope.js';
 
 /**
@@ -32,8 +33,10 @@ const deliveriesSchema = z.record(z.string(), z.unknown());
  */
 export function distrusted(deliveries: unknown): Record<string, unknown> {
   const states = Object.entries(deliveriesSchema.safeParse(deliveries).data ?? {});
-  return Object.fromEntries(states.map(([key, state]) => [key, { ...(state as object), set: '' }]));
+  return Object.fromEntries(states.map(([key, state]) => [key, withoutSet(state)]));
 }
+
+const withoutSet = (state: unknown): object => ({ ...(state as object), set: '' });
 
 /** Implements `ctx.send` and `ctx.inventory` for one run. */
 export class Outbox {
@@ -115,10 +118,7 @@ export class Outbox {
    */
   close(): { deliveries: unknown; dependencies: Dependency[]; wait?: number } {
     const current = [...this.#after].filter((entry): entry is [string, DeliveryState] => entry[1] !== undefined);
-    const failed = [...this.#before].filter(([key]) => this.#after.has(key) && !this.#after.get(key));
-    const sent = current.map(([key, state]) => [key, storedState(state)]);
-    const kept =
-      this.#after.size > 0 ? [...Object.entries(distrusted(Object.fromEntries(failed))), ...sent] : [...this.#before];
+    const kept = this.#after.size > 0 ? [...this.#after.keys()].flatMap((key) => this.#toKeep(key)) : [...this.#before];
     const due = current.reduce(
       (soonest, [, { retry, check }]) => Math.min(soonest, retry?.due ?? Infinity, check?.due ?? Infinity),
       this.#lateAt,
@@ -137,6 +137,11 @@ export class Outbox {
       ],
       ...(due < Infinity && { wait: Math.max(1, due - Date.now()) }),
     };
+  }
+
+  #toKeep(key: string): [string, unknown][] {
+    const [before, after] = [this.#before.get(key), this.#after.get(key)];
+    return (after ?? before) ? [[key, after ? storedState(after) : withoutSet(before)]] : [];
   }
 
   #stateOf(key: string): DeliveryState | undefined {

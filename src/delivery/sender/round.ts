@@ -1,5 +1,5 @@
 import { RESULTS_STREAM, TASKS_STREAM } from '../../bus/streams.js';
-import { backoff } from '../../platform/async/time.js';
+import { backoff, CLOCK_TOLERANCE } from '../../platform/async/time.js';
 import type { Bus, Stored } from '../../platform/nats/bus.js';
 import { messagesOf } from '../../platform/nats/stored-messages.js';
 import { afterTask, lastToken, wasDisplaced } from '../wire/history.js';
@@ -20,9 +20,6 @@ import type { ObjectSet } from './object-set.js';
 import { publishTasks } from './publish-tasks.js';
 import type { Recipient, SendScope } from './scope.js';
 import { storeIndex, transitionFrom } from './set-index.js';
-
-/** A timer may fire a little early by another machine's clock. */
-export const CLOCK_TOLERANCE = 100;
 
 /**
  * One `ctx.send`: reads the member's answers, and sends what the member still lacks. It modifies `previous`.

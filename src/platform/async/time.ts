@@ -3,6 +3,9 @@ const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000,
 /** Node fires a timer at once if it is asked to wait longer than this. */
 export const LONGEST_TIMER = 2 ** 31 - 1;
 
+/** A timer may fire this many milliseconds early by another machine's clock. */
+export const CLOCK_TOLERANCE = 100;
+
 /** Milliseconds, or text such as `500ms`, `30s`, `1h30m` or `7d`. */
 export type Duration = number | string;
 
@@ -47,10 +50,10 @@ export function stopwatch(): () => number {
   return () => Math.max(performance.now() - monotonic, Date.now() - wall);
 }
 
-const BATCH_INTERVAL = 250;
+const TIMER_SLACK = 250;
 
 /**
- * Rounds a time of `performance.now()` up to a quarter of a second. Periodic work for many members then runs in
- * batches, which costs far less than waking the process for each.
+ * Rounds a time of `performance.now()` up to a quarter of a second. Periodic work for many members then runs
+ * together, which costs far less than waking the process for each.
  */
-export const batchTime = (time: number): number => Math.ceil(time / BATCH_INTERVAL) * BATCH_INTERVAL;
+export const withTimerSlack = (time: number): number => Math.ceil(time / TIMER_SLACK) * TIMER_SLACK;

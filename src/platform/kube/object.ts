@@ -63,3 +63,9 @@ export interface NamespacedName {
   namespace?: string;
   name: string;
 }
+
+/** For an object that is kept in memory, where `managedFields` would take most of the room. */
+export function withoutManagedFields<T extends KubeObject>(object: T): T {
+  const { managedFields, ...metadata } = object.metadata as Metadata & { managedFields?: unknown };
+  return { ...object, metadata };
+}

@@ -1,25 +1,30 @@
+import { Session } from 'node:inspector';
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 
-const INTERVAL = 5000;
+const INTERVAL = 2000;
 /** The process is at rest while its event loop is busy for less than this part of the time. */
-const AT_REST = 0.15;
+const AT_REST = 0.25;
+/** A collection slows the next burst, so it waits for this many intervals of rest: changes often come in a series. */
+const INTERVALS_AT_REST = 10;
 /** The growth of the heap since the last collection, in bytes, that is worth another. */
-const WORTHWHILE = 2 ** 25;
+const WORTHWHILE = 2 ** 26;
 
 /**
- * Collects garbage whenever the process has come to rest after a burst. V8 would keep up to three times the live data
- * until the heap is full, and then collect it in the middle of the next burst.
+ * Gives the memory of a burst back once the process has come to rest. V8 would keep up to three times the live data,
+ * perhaps for ever.
  */
-export function collectWhenIdle(): void {
-  let [utilization, live] = [performance.eventLoopUtilization(), getHeapStatistics().used_heap_size];
+export function collectWhenIdle(interval = INTERVAL): void {
+  // In a burst, the heap may grow to twice the live data. After a collection at rest V8 would allow much less.
+  setFlagsFromString('--heap-growing-percent=100');
+  // This session is within the process, and opens no port.
+  const session = new Session();
+  session.connect();
+  const heapSize = (): number => getHeapStatistics().total_heap_size;
+  let [utilization, collected, rested] = [performance.eventLoopUtilization(), heapSize(), 0];
   setInterval(() => {
-    const busy = performance.eventLoopUtilization(utilization).utilization;
-    if (busy < AT_REST && getHeapStatistics().used_heap_size > live + Math.max(WORTHWHILE, live / 3)) {
-      setFlagsFromString('--expose-gc');
-      (runInNewContext('gc') as () => void)();
-      live = getHeapStatistics().used_heap_size;
-    }
+    rested = performance.eventLoopUtilization(utilization).utilization < AT_REST ? rested + 1 : 0;
     utilization = performance.eventLoopUtilization();
-  }, INTERVAL).unref();
+    if (rested !== INTERVALS_AT_REST || heapSize() < collected + WORTHWHILE) return;
+    session.post('HeapProfiler.collectGarbage', () => (collected = heapSize()));
+  }, interval).unref();
 }

@@ -4,6 +4,7 @@ import { grantOf } from '../../install/credentials/agent-credentials.js';
 import { BASE_SHARDS, hashOf, type ShardId, shardOf } from '../../model/shards.js';
 import { toNameTokens } from '../../model/subjects.js';
 import { abortable, aborted } from '../../platform/async/signals.js';
+import { withoutManagedFields } from '../../platform/kube/object.js';
 import { runReflector } from '../../platform/kube/reflector.js';
 import { telemetry } from '../../platform/telemetry/hooks.js';
 import { type LinkContext, reportFailures, type ShardContext } from './context.js';
@@ -109,7 +110,8 @@ export class Fleet {
     return undefined;
   }
 
-  #put(cluster: MemberCluster): string {
+  #put(whole: MemberCluster): string {
+    const cluster = withoutManagedFields(whole);
     const key = toNameTokens(cluster.metadata);
     const before = grantOf(this.#clusters.get(key));
     const now = grantOf(cluster);

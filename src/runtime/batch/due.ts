@@ -1,9 +1,7 @@
 import { feedMemberOf } from '../../model/batch.js';
 import { describeChange } from '../../model/decide.js';
 import { causeOf, type Work } from '../../model/work.js';
-
-/** A timer may fire a little early by another machine's clock. */
-const CLOCK_TOLERANCE = 100;
+import { CLOCK_TOLERANCE } from '../../platform/async/time.js';
 
 export const isRequested = ({ batch, record }: Work): boolean => (batch?.request ?? 0) > (record?.served ?? 0);
 

@@ -3,7 +3,7 @@ import { inParallel } from '../../platform/async/parallel.js';
 import { abortable } from '../../platform/async/signals.js';
 import type { KindName } from '../../platform/kube/kind-name.js';
 import type { Kube } from '../../platform/kube/kube.js';
-import type { KubeObject } from '../../platform/kube/object.js';
+import { type KubeObject, withoutManagedFields } from '../../platform/kube/object.js';
 import { KEEP_FOR } from '../context/shared-lists.js';
 import type { RunScope } from '../run/scope.js';
 
@@ -71,9 +71,4 @@ export class ObjectCache {
     for (const object of listed) this.#objects.set(toNameTokens(object.metadata), object);
     this.#expiry.refresh();
   }
-}
-
-function withoutManagedFields(object: KubeObject): KubeObject {
-  const { managedFields, ...metadata } = object.metadata as KubeObject['metadata'] & { managedFields?: unknown };
-  return { ...object, metadata };
 }
