@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { Inventory } from '../../../dist/src/delivery/inventory/inventory.js';
-import { InventoryStore } from '../../../dist/src/delivery/inventory/store.js';
+import { InventoryManager } from '../../../dist/src/delivery/inventory/manager.js';
+import { InventoryStore, Outdated } from '../../../dist/src/delivery/inventory/store.js';
 import { MOST_INVENTORY_BYTES } from '../../../dist/src/delivery/wire/inventory-report.js';
 import { ownEndpoint } from '../../../dist/src/platform/auth/own-kubeconfig.js';
 import { Kube } from '../../../dist/src/platform/kube/kube.js';
@@ -40,6 +41,52 @@ test('a member that forbids the inventory is served without one, and says so', a
   const store = storeOf('forbidden');
   expect((await store.load()).entries).toEqual([]);
   expect(store.problem).toMatch(/cannot keep ConfigMaps/);
+});
+
+test('G6: an inventory that was loaded and sent the same objects again is not written', async () => {
+  const first = storeOf('quiet');
+  const inventory = await first.load();
+  inventory.update(inventory.add({ note: 'n', ...ENTRY }), { stamp: 's', uid: 'u', labels: { b: '', a: '' } });
+  await first.save(inventory);
+
+  const second = storeOf('quiet');
+  const loaded = await second.load();
+  loaded.update(loaded.entries[0], { inherited: undefined, labels: { b: '', a: '' }, stamp: 's' });
+  const seen = proxy.requests.length;
+  await second.save(loaded);
+  expect(proxy.requests.slice(seen)).toEqual([]);
+});
+
+test('G15: a deletion is refused as soon as the member has another owner, without a probe', async () => {
+  const stop = new AbortController();
+  const log = { debug() {}, warn() {} };
+  const member = { namespace: 'default', name: 'handed-over', uid: 'u' };
+  const context = {
+    member,
+    kube,
+    hub,
+    bus: { publish: async () => 1 },
+    log,
+    settings: { lease: 1e9 },
+    checkLease() {},
+  };
+  const manager = new InventoryManager(context, stop.signal);
+  const owner = '/api/v1/namespaces/clusterbus-system/configmaps/clusterbus-owner';
+  let refusal;
+  const remove = () => manager.use(true, async (opened) => void (refusal = opened.refusal));
+  try {
+    await manager.use(false, async ({ inventory }) => void inventory.add(ENTRY));
+    await remove();
+    expect(refusal).toBeUndefined();
+
+    await stack.hub.patch(owner, { data: { hub: 'another' } });
+    await expect(remove()).rejects.toThrow(Outdated);
+    await remove();
+    expect(refusal).toMatch(/hub with the kube-system UID another/);
+  } finally {
+    stop.abort();
+    await stack.hub.delete(owner);
+  }
 });
 
 test.each([
