@@ -21,11 +21,10 @@ const COLD_REQUESTS = 'after a long rest, hub requests';
 const REST_CPU = 'courier at rest (% of a core)';
 const REST_MEMORY = "courier's memory for each member (MiB)";
 
-/**
- * Milliseconds in which a worker drops its shared lists, and a courier gives back the memory of the last change. They
- * also cover the renewals of watches and the slowest probes.
- */
-const LONG_REST = 30_000;
+/** Milliseconds in which a worker drops its shared lists, and a courier gives back the memory of the last change. */
+const LONG_REST = 25_000;
+/** Milliseconds for which the rest after that is measured. Each watch is renewed, and each member probed, in that time. */
+const REST_WINDOW = 40_000;
 
 interface Variant {
   name: string;
@@ -94,7 +93,7 @@ function figuresOf(changes: Change[], cost: Cost, { kubeconfigs, reachable }: Si
 
 /** `empty` is the courier's resident MiB when it had no members. */
 async function restOf({ size, small }: Trial, rig: Rig, courier: Child, empty: number): Promise<Outcome['figures']> {
-  const window = small ? 200 : LONG_REST;
+  const window = small ? 200 : REST_WINDOW;
   const [cost, memory] = await rig.profiled('rest', async () => {
     const metered = await rig.meter();
     await sleep(window, rig.signal);
@@ -105,7 +104,7 @@ async function restOf({ size, small }: Trial, rig: Rig, courier: Child, empty: n
     [REST_CPU]: percent(cost.processes.courier?.cpu),
     [REST_MEMORY]: (memory - empty) / size,
     'all roles and NATS at rest (% of a core)': percent(cpuOf(cost)),
-    'hub requests in 30 s of rest': hubRequestsOf(cost),
+    'hub requests in 40 s of rest': hubRequestsOf(cost),
   };
 }
 
@@ -140,8 +139,8 @@ async function run(trial: Trial, variant: Variant): Promise<Outcome> {
   const cost = meanCost(changes.map((each) => each.cost));
   const figures = figuresOf(changes, cost, members);
 
+  await rest();
   if (resting) Object.assign(figures, await restOf(trial, rig, resting, empty));
-  else await rest();
   const cold = await change('after a long rest');
   Object.assign(figures, { [COLD_P99]: p99Of(cold), [COLD_REQUESTS]: hubRequestsOf(cold.cost) });
 
@@ -183,14 +182,14 @@ export const spreads = [
     name: 'spread-100',
     size: { full: 100, small: 10 },
     sides: [OURS, DIRECT],
-    changes: 5,
+    changes: 9,
     rows: timeRows('100'),
   }),
   spread({
     name: 'spread-1000',
     size: { full: 1000, small: 20 },
     sides: [OURS, DIRECT],
-    changes: 5,
+    changes: 9,
     atRest: true,
     rows: [
       ...timeRows('1,000'),
@@ -220,7 +219,7 @@ export const spreads = [
     name: 'spread-5000',
     size: { full: 5000, small: 40 },
     sides: [OURS],
-    changes: 3,
+    changes: 5,
     atRest: true,
     rows: [
       {
@@ -235,7 +234,7 @@ export const spreads = [
     name: 'spread-cluster',
     size: { full: 1000, small: 20 },
     sides: [OURS],
-    changes: 5,
+    changes: 9,
     nodes: 3,
     rows: [
       { title: 'A bus of three nodes against one: p99', ...against(P99, 'spread-1000') },

@@ -5,16 +5,16 @@ import { messageOf } from '../../platform/errors.js';
 import { InventoryManager, type ManagerContext } from '../inventory/manager.js';
 import { decodeTask, encodeResult, type ItemResult, succeeded } from '../wire/task-encoding.js';
 import type { TakenTask, TaskSource } from '../wire/task-queue.js';
-import { type Member, resultSubject, UNREPORTED_HEADER } from '../wire/tasks.js';
+import { type Member, resultSubject, SMALL_TASK, UNREPORTED_HEADER } from '../wire/tasks.js';
 import { execute, type Target } from './execute.js';
 import { probe } from './member-health.js';
 import { observeTask } from './task-telemetry.js';
 
 /**
- * For all the members of a process. A task with several objects opens as many connections. One with a single object
- * needs none, and the more of those are sent before their responses are read, the sooner a change reaches the fleet.
+ * For all the members of a process. A light task has one small object, so it needs no further connection and little
+ * memory. The more of those are sent before their responses are read, the sooner a change reaches the fleet.
  */
-const limits = { single: new BusyLimit(512), several: new BusyLimit(32) };
+const limits = { light: new BusyLimit(512), heavy: new BusyLimit(32) };
 
 interface ExecutorContext extends Target, ManagerContext {
   /** Called again whenever the queue is lost. */
@@ -58,7 +58,7 @@ async function handle(
     const decoded = decodeTask(task.data);
     if (decoded) {
       const { id, task: content } = decoded;
-      const limit = limits[content?.bodies.length === 1 ? 'single' : 'several'];
+      const limit = limits[content?.bodies.length === 1 && task.data.length <= SMALL_TASK ? 'light' : 'heavy'];
       const outcome = await limit.run(() => execute(context, manager, task, content, { signal, checkLease }), signal);
       const { outdatedReport } = outcome;
       const items = outcome.items.map((item) => withFix(item, member));

@@ -78,9 +78,9 @@ export class Drift {
 
   /**
    * Checks the suspects. It must not run during a task. A watch may lag behind the last task, so each suspect is read
-   * from the member.
+   * from the member. Returns whether any was.
    */
-  async check(): Promise<void> {
+  async check(): Promise<boolean> {
     for (const entry of recover(this.inventory, this.#unrecorded.splice(0))) this.#suspects.set(entry, undefined);
     const due: InventoryEntry[] = [];
     for (const [entry, seen] of this.#suspects) {
@@ -97,6 +97,7 @@ export class Drift {
         this.#found(entry, '');
       }),
     );
+    return due.length > 0;
   }
 
   async #examine(entry: InventoryEntry): Promise<void> {

@@ -1,6 +1,6 @@
 import { BusyLimit } from '../../platform/async/busy-limit.js';
 import { aborted, childOf } from '../../platform/async/signals.js';
-import { backoff } from '../../platform/async/time.js';
+import { backoff, withTimerSlack } from '../../platform/async/time.js';
 import { messageOf } from '../../platform/errors.js';
 import type { Kube } from '../../platform/kube/kube.js';
 import type { Bus } from '../../platform/nats/bus.js';
@@ -65,7 +65,7 @@ interface Session {
   /** Since when changes have waited to be written behind. */
   behindSince?: number;
   savedAt: number;
-  probedAt: number;
+  probeAt: number;
 }
 
 /** Keeps one member's inventory stored, reported and checked for drift. Only one task or check uses it at a time. */
@@ -120,24 +120,27 @@ export class InventoryManager {
     this.#next = { at, timer: setTimeout(() => void checks.run(() => this.#check()), delay) };
   };
 
+  get #probeInterval(): number {
+    return Math.max(this.context.settings.lease / 2, (1000 * all.members) / PROBES_A_SECOND);
+  }
+
   async #check(): Promise<void> {
-    const { settings, log } = this.context;
     // Other members' tasks go first: they are what a person is waiting for.
     const waitsUntil = Math.min(all.lastTaskAt + QUIET, (this.#session?.behindSince ?? -Infinity) + MOST_BEHIND);
     this.#next = undefined;
     if (waitsUntil > performance.now()) return this.#wake(QUIET);
-    const probeInterval = Math.max(settings.lease / 2, (1000 * all.members) / PROBES_A_SECOND);
     try {
       await this.#exclusively(async (session) => {
-        const probe = performance.now() >= session.probedAt + probeInterval / 2;
-        if (probe) await verify(session);
-        await session.drift.check();
+        const probe = performance.now() >= session.probeAt;
+        // What looks like drift may be the work of a new owner, which must not be undone.
+        if ((await session.drift.check()) || probe) await verify(session);
         await this.#flush(session, { idle: true, probe });
-        this.#wake(session.drift.waiting ? 1000 : backoff(1, probeInterval, probeInterval));
+        if (probe) session.probeAt = withTimerSlack(performance.now() + this.#probeInterval);
+        this.#wake(session.drift.waiting ? 1000 : Math.max(1, session.probeAt - performance.now()));
       });
       this.#failures = 0;
     } catch (error) {
-      if (!this.signal.aborted) log.debug(`checking the inventory again: ${messageOf(error)}`);
+      if (!this.signal.aborted) this.context.log.debug(`checking the inventory again: ${messageOf(error)}`);
       this.#wake(backoff(++this.#failures, DEBOUNCE, 3000));
     }
   }
@@ -151,7 +154,6 @@ export class InventoryManager {
       await store.save(inventory);
     }
     session.behindSince = undefined;
-    if (probe) session.probedAt = now;
     drift.follow();
     this.context.checkLease();
     await report.publish(store.refusal ?? store.problem, probe).catch((error: unknown) => {
@@ -190,7 +192,9 @@ export class InventoryManager {
     drift.follow();
     const report = new InventoryReporter(bus, member, inventory);
     const began = performance.now();
-    return { lifetime, began, inventory, store, report, drift, savedAt: -Infinity, probedAt: began };
+    // Members that are opened together are probed at different times.
+    const probeAt = withTimerSlack(began + Math.random() * this.#probeInterval);
+    return { lifetime, began, inventory, store, report, drift, savedAt: -Infinity, probeAt };
   }
 }
 

@@ -5,7 +5,7 @@ import { ApiError, hasCode } from '../../platform/kube/api-error.js';
 import type { Kube, Scope } from '../../platform/kube/kube.js';
 import type { KubeObject } from '../../platform/kube/object.js';
 import type { Call } from '../../platform/kube/transport.js';
-import { digest } from '../../platform/text/json.js';
+import { canonical, digest } from '../../platform/text/json.js';
 import { clip } from '../../platform/text/text.js';
 import type { ObjectOf } from '../../sdk/kind.js';
 import {
@@ -155,7 +155,7 @@ export class InventoryStore {
         const lineages = Object.fromEntries(inventory.lineages);
         if (inventory.lineagesChanged) this.#revision++;
         inventory.lineagesChanged = false;
-        await this.#writePacked(number, { v: 1, entries, lineages, revision: this.#revision });
+        await this.#writePacked(number, JSON.stringify({ v: 1, entries, lineages, revision: this.#revision }));
         unsaved.delete(number);
         for (const entry of present) inventory.stored.add(entry);
       }
@@ -182,14 +182,13 @@ export class InventoryStore {
   }
 
   async #writeAccount({ account: { deleted, released } }: Inventory, member: string): Promise<void> {
-    const value = { v: 1, member, deleted, released };
-    const text = JSON.stringify(value);
-    if (text !== this.#account) await this.#writePacked('account', value);
+    const text = canonical({ v: 1, member, deleted, released });
+    if (text !== this.#account) await this.#writePacked('account', text);
     [this.#accountOf, this.#account] = [member, text];
   }
 
-  #writePacked(part: number | 'account', value: object): Promise<void> {
-    const binaryData = { [KEY]: pack(JSON.stringify(value)).toString('base64') };
+  #writePacked(part: number | 'account', json: string): Promise<void> {
+    const binaryData = { [KEY]: pack(json).toString('base64') };
     return this.#write(this.#nameOf(part), this.#id, { binaryData });
   }
 

@@ -38,15 +38,11 @@ export interface TaskSource {
 
 /** An agent's consumer. It hands out the next task only when the last one is finished or withdrawn. */
 export class TaskQueue implements TaskSource {
-  private constructor(
+  /** It needs only the permissions to pull and to acknowledge. The courier creates the consumer. */
+  constructor(
     private readonly bus: Bus,
     private readonly uid: string,
   ) {}
-
-  /** For an agent, which may not create the consumer. It needs only the permissions to pull and to acknowledge. */
-  static open(bus: Bus, uid: string): TaskQueue {
-    return new TaskQueue(bus, uid);
-  }
 
   /**
    * Creates the consumer if it is missing. A task is redelivered if its executor is silent for `ackWait` milliseconds.

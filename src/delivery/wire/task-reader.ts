@@ -7,11 +7,10 @@ import type { Bus, Stored } from '../../platform/nats/bus.js';
 import { getMessage } from '../../platform/nats/stored-messages.js';
 import { leaderInfo } from '../../platform/nats/stream-info.js';
 import { membersWithTasks, type TakenTask, type TaskSource } from './task-queue.js';
-import { TaskHeader, taskSubject } from './tasks.js';
+import { SMALL_TASK, TaskHeader, taskSubject } from './tasks.js';
 
 /** Tasks that are finished within this many milliseconds share one check that the stream is still the same. */
 const CHECK_INTERVAL = 100;
-const SMALL_TASK = 2 ** 14;
 
 /**
  * Reads the tasks of a courier's members straight from the stream, without a consumer.

@@ -46,6 +46,8 @@ export const TaskHeader = {
 export const UNREPORTED_HEADER = 'Clusterbus-Unreported';
 
 export const LONGEST_NOTE = 8192;
+/** A courier handles hundreds of tasks of up to this many bytes at a time. */
+export const SMALL_TASK = 2 ** 14;
 
 export const taskSubject = (member: NamespacedName): string => `${TASKS}.${toNameTokens(member)}`;
 export const resultSubject = (member: NamespacedName): string => `${RESULTS}.${toNameTokens(member)}`;

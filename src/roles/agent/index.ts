@@ -42,7 +42,7 @@ export async function runAgent(role: RoleContext, identity: Identity): Promise<v
     };
     const openQueue = async (): Promise<TaskQueue> => {
       await trackRefusal(askForQueue());
-      return TaskQueue.open(bus, uid);
+      return new TaskQueue(bus, uid);
     };
     const allowedUntil = new Map<string, number>();
     const allows = async (kind: string): Promise<boolean> => {

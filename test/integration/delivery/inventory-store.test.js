@@ -47,6 +47,7 @@ test('G6: an inventory that was loaded and sent the same objects again is not wr
   const first = storeOf('quiet');
   const inventory = await first.load();
   inventory.update(inventory.add({ note: 'n', ...ENTRY }), { stamp: 's', uid: 'u', labels: { b: '', a: '' } });
+  inventory.recordReleased('token', ENTRY);
   await first.save(inventory);
 
   const second = storeOf('quiet');

@@ -49,7 +49,7 @@ test('G4: an agent that stops just as it has asked for a task gets that task, to
   const { metadata } = await stack.hub.get(`${MEMBERS}/stopping`);
   await TaskQueue.create({ jsm: await stack.nats.jetstreamManager() }, metadata, 60_000);
   const bus = { nats: await until(() => dial(creds)), inboxPrefix: '_CLUSTERBUS.inbox.default.stopping' };
-  const queue = TaskQueue.open(bus, metadata.uid);
+  const queue = new TaskQueue(bus, metadata.uid);
   await publishTask(stack, 'stopping', [namespace('a')]);
   // A task that went to nobody would be withheld for the minute.
   for (let stops = 0; stops < 5; stops++) {

@@ -309,7 +309,7 @@ describe('the courier', () => {
     await TaskQueue.create(bus, { namespace: 'default', name: 'deleted', uid: 'deleted' }, 600_000);
     const ids = ['taken', 'waiting'];
     for (const id of ids) await publishTask(stack, 'edge.1', [namespace(id)], { id });
-    expect(await TaskQueue.open(bus, metadata.uid).next(5000, new AbortController().signal)).toBeDefined();
+    expect(await new TaskQueue(bus, metadata.uid).next(5000, new AbortController().signal)).toBeDefined();
     courier = stack.role(['courier']);
     await answerTo(heard, 'waiting');
     expect(heard.results.map(({ id }) => id).filter((id) => ids.includes(id))).toEqual(ids);
