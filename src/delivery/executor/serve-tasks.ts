@@ -11,8 +11,9 @@ import { probe } from './member-health.js';
 import { observeTask } from './task-telemetry.js';
 
 /**
- * For all the members of a process. A light task has one small object, so it needs no further connection and little
- * memory. The more of those are sent before their responses are read, the sooner a change reaches the fleet.
+ * For all the members of a process. A light task has one small object, for a member with a stored inventory, so it
+ * needs no further connection and little memory. The more of those are sent before their responses are read, the sooner
+ * a change reaches the fleet.
  */
 const limits = { light: new BusyLimit(512), heavy: new BusyLimit(32) };
 
@@ -58,7 +59,8 @@ async function handle(
     const decoded = decodeTask(task.data);
     if (decoded) {
       const { id, task: content } = decoded;
-      const limit = limits[content?.bodies.length === 1 && task.data.length <= SMALL_TASK ? 'light' : 'heavy'];
+      const isLight = content?.bodies.length === 1 && task.data.length <= SMALL_TASK && manager.hasStoredEntries;
+      const limit = isLight ? limits.light : limits.heavy;
       const outcome = await limit.run(() => execute(context, manager, task, content, { signal, checkLease }), signal);
       const { outdatedReport } = outcome;
       const items = outcome.items.map((item) => withFix(item, member));

@@ -1,6 +1,6 @@
 import { BusyLimit } from '../../platform/async/busy-limit.js';
 import { aborted, childOf } from '../../platform/async/signals.js';
-import { backoff, withTimerSlack } from '../../platform/async/time.js';
+import { backoff, sleep, withTimerSlack } from '../../platform/async/time.js';
 import { messageOf } from '../../platform/errors.js';
 import type { Kube } from '../../platform/kube/kube.js';
 import type { Bus } from '../../platform/nats/bus.js';
@@ -29,8 +29,17 @@ const SAVE_AGAIN = 60_000;
 const MOST_GONE = 2000;
 
 /** What all the members of this process have in common: their number, and when one last had a task. */
-const all = { members: 0, lastTaskAt: 0 };
+const all: { members: number; lastTaskAt: number; quiet?: Promise<void> } = { members: 0, lastTaskAt: 0 };
 const checks = new BusyLimit(32);
+
+/** Other members' tasks go ahead of writing behind: they are what a person is waiting for. All members share one wait. */
+function untilQuiet(): Promise<void> {
+  const wait = async (latest: number): Promise<void> => {
+    const left = (): number => Math.min(all.lastTaskAt + QUIET, latest) - performance.now();
+    while (left() > 0) await sleep(left());
+  };
+  return (all.quiet ??= wait(performance.now() + MOST_BEHIND).finally(() => (all.quiet = undefined)));
+}
 
 export interface ManagerContext {
   member: Member;
@@ -62,8 +71,6 @@ interface Session {
   store: InventoryStore;
   report: InventoryReporter;
   drift: Drift;
-  /** Since when changes have waited to be written behind. */
-  behindSince?: number;
   savedAt: number;
   probeAt: number;
 }
@@ -73,6 +80,8 @@ export class InventoryManager {
   #session?: Session;
   #lastOperation: Promise<unknown> = Promise.resolve();
   #next?: { at: number; timer: NodeJS.Timeout };
+  /** Whether a task has begun since the last flush. */
+  #behind = false;
   #failures = 0;
 
   constructor(
@@ -88,6 +97,7 @@ export class InventoryManager {
   use(deletes: boolean, work: (opened: OpenInventory) => Promise<void>): Promise<number | undefined> {
     all.lastTaskAt = performance.now();
     return this.#exclusively(async (session) => {
+      this.#behind = true;
       const { inventory, store, report } = session;
       if (deletes || store.refusal) await store.verify();
       const save = (): Promise<string | undefined> => store.save(inventory).then(() => store.problem);
@@ -96,10 +106,14 @@ export class InventoryManager {
       all.lastTaskAt = performance.now();
       const outdatedReport = opened.writeBehind ? report.outdate() : undefined;
       if (outdatedReport === undefined) await this.#flush(session);
-      else session.behindSince ??= performance.now();
-      this.#wake(QUIET);
+      this.#wake();
       return outdatedReport;
     });
+  }
+
+  /** False too until the inventory has been loaded. */
+  get hasStoredEntries(): boolean {
+    return (this.#session?.inventory.stored.size ?? 0) > 0;
   }
 
   /** Checks for drift, saves and reports after each change. Returns when the signal has aborted. */
@@ -117,7 +131,11 @@ export class InventoryManager {
     const at = performance.now() + delay;
     if (this.signal.aborted || at >= (this.#next?.at ?? Infinity)) return;
     clearTimeout(this.#next?.timer);
-    this.#next = { at, timer: setTimeout(() => void checks.run(() => this.#check()), delay) };
+    const check = async (): Promise<void> => {
+      if (this.#behind) await untilQuiet();
+      await checks.run(() => this.#check());
+    };
+    this.#next = { at, timer: setTimeout(() => void check(), delay) };
   };
 
   get #probeInterval(): number {
@@ -125,10 +143,8 @@ export class InventoryManager {
   }
 
   async #check(): Promise<void> {
-    // Other members' tasks go first: they are what a person is waiting for.
-    const waitsUntil = Math.min(all.lastTaskAt + QUIET, (this.#session?.behindSince ?? -Infinity) + MOST_BEHIND);
     this.#next = undefined;
-    if (waitsUntil > performance.now()) return this.#wake(QUIET);
+    if (this.signal.aborted) return;
     try {
       await this.#exclusively(async (session) => {
         const probe = performance.now() >= session.probeAt;
@@ -153,7 +169,7 @@ export class InventoryManager {
       session.savedAt = now;
       await store.save(inventory);
     }
-    session.behindSince = undefined;
+    this.#behind = false;
     drift.follow();
     this.context.checkLease();
     await report.publish(store.refusal ?? store.problem, probe).catch((error: unknown) => {
@@ -187,8 +203,7 @@ export class InventoryManager {
     if (store.refusal) log.warn(`this member takes no task, since ${store.refusal}`);
     if (store.problem) log.warn(`nothing is pruned on this member, since ${store.problem}`);
     const lifetime = childOf(this.signal);
-    const wake = (): void => this.#wake(this.#session?.behindSince === undefined ? DEBOUNCE : QUIET);
-    const drift = new Drift(kube, inventory, { call, signal: lifetime.signal, log, wake });
+    const drift = new Drift(kube, inventory, { call, signal: lifetime.signal, log, wake: this.#wake });
     drift.follow();
     const report = new InventoryReporter(bus, member, inventory);
     const began = performance.now();

@@ -15,14 +15,8 @@ import { readReport, type Report } from '../wire/inventory-report.js';
 import { deliveryOf, type DeliveryState, deliveryStateSchema, storedState, waitingSince } from './delivery-state.js';
 import { inventoryOf } from './inventory.js';
 import { setOf } from './object-set.js';
-import { sendRound } from './round.js';
+import { lateAfter, sendRound } from './round.js';
 import type { Recipient, SendScope } from './scope.js';
-
-/**
- * A member is late after 2 s. A change to a very large fleet takes longer than that, and calling its members late would
- * load the hub just then. So the time grows with the fleet.
- */
-const lateAfter = (fleetSize = 0): number => Math.min(30_000, Math.max(2000, 5 * fleetSize));
 
 /** The stored delivery states, by `toNameTokens` of the member's namespace and name. */
 const deliveriesSchema = z.record(z.string(), z.unknown());

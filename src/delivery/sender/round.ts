@@ -22,6 +22,12 @@ import type { Recipient, SendScope } from './scope.js';
 import { storeIndex, transitionFrom } from './set-index.js';
 
 /**
+ * A member is late after 2 s. A change to a very large fleet takes longer than that, and calling its members late would
+ * load the hub just then. So the time grows with the fleet.
+ */
+export const lateAfter = (fleetSize = 0): number => Math.min(30_000, Math.max(2000, 5 * fleetSize));
+
+/**
  * One `ctx.send`: reads the member's answers, and sends what the member still lacks. It modifies `previous`.
  *
  * A member that is at a known set gets the step from that set to this one, which usually costs one message and no read.
@@ -132,7 +138,12 @@ async function findLost(bus: Bus, recipient: Recipient, state: DeliveryState): P
 const isDue = (timer: DeliveryState['retry']): boolean => (timer?.due ?? Infinity) <= Date.now() + CLOCK_TOLERANCE;
 
 /** Sets the two timers, each of which backs off while nothing improves. */
-function schedule({ settings }: SendScope, { away }: Recipient, state: DeliveryState, progressed: boolean): void {
+function schedule(
+  { settings, fleetSize }: SendScope,
+  { away }: Recipient,
+  state: DeliveryState,
+  progressed: boolean,
+): void {
   const { first, most } = settings.backoff;
   const next = (timer: DeliveryState['retry'], start: number): DeliveryState['retry'] => {
     const count = (timer?.count ?? 0) + 1;
@@ -142,5 +153,6 @@ function schedule({ settings }: SendScope, { away }: Recipient, state: DeliveryS
   else state.retry = retryable(state).length > 0 ? next(state.retry, first) : { count: state.retry?.count ?? 0 };
   if (progressed || state.tasks.length === 0) state.check = undefined;
   // A member that comes back reports its inventory, which causes a check anyway.
-  if (state.tasks.length > 0) state.check = next(state.check, away ? most : settings.lease / 2);
+  if (state.tasks.length > 0)
+    state.check = next(state.check, away ? most : Math.max(settings.lease / 2, lateAfter(fleetSize)));
 }

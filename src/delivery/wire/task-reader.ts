@@ -56,8 +56,10 @@ export class TaskReader {
     const position = `${created} ${state.last_seq}`;
     this.created = created;
     if (state.messages === 0 || position === this.#swept) return;
-    for (const member of await membersWithTasks(this.bus)) this.#queues.get(toNameTokens(member))?.expect(Infinity);
-    this.#swept = position;
+    const queues = (await membersWithTasks(this.bus)).flatMap((member) => this.#queues.get(toNameTokens(member)) ?? []);
+    // A busy queue may well know of its tasks, and another read for each would slow a burst. The next sweep has it.
+    this.#swept = queues.every(({ isIdle }) => isIdle) ? position : undefined;
+    for (const queue of queues) if (queue.isIdle) queue.expect(Infinity);
   }
 
   oldest(member: NamespacedName, small: boolean, signal: AbortSignal): Promise<Stored | undefined> {
@@ -102,6 +104,11 @@ class MemberQueue implements TaskSource {
     this.#small = small && (this.#small || this.#expected === 0);
     this.#expected += count;
     this.#wake?.();
+    this.#wake = undefined;
+  }
+
+  get isIdle(): boolean {
+    return this.#wake !== undefined;
   }
 
   /** Waits without a timer. `signal` must be the one that `queueOf` was given. */

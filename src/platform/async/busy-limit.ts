@@ -4,6 +4,8 @@ import { concurrencyLimit } from './parallel.js';
 const IDLE = 20;
 /** In a process that is never idle, it does so after this long. */
 const LONGEST = 1000;
+/** But only so many in one iteration of the event loop, or each slow iteration would admit enough to slow the next. */
+const OVERDUE_AT_ONCE = 16;
 
 const now = (): { at: number; idleTime: number } => ({
   at: performance.now(),
@@ -57,8 +59,9 @@ export class BusyLimit {
       this.#drain.end();
       this.#drain = undefined;
     }
+    let overdue = 0;
     for (const [release, began] of this.#holders)
-      if (idleTime > began.idleTime + IDLE || at > began.at + LONGEST) release();
+      if (idleTime > began.idleTime + IDLE || (at > began.at + LONGEST && ++overdue <= OVERDUE_AT_ONCE)) release();
     this.#timer = this.#holders.size > 0 || this.#drain ? setTimeout(this.#tick, IDLE / 2) : undefined;
   };
 }

@@ -1,5 +1,6 @@
 import type { Hub } from '../../delivery/inventory/owner.js';
 import type { TaskReader } from '../../delivery/wire/task-reader.js';
+import { concurrencyLimit } from '../../platform/async/parallel.js';
 import { messageOf } from '../../platform/errors.js';
 import type { Kube } from '../../platform/kube/kube.js';
 import type { Bus } from '../../platform/nats/bus.js';
@@ -34,6 +35,12 @@ export interface LinkContext extends ShardContext {
   owner: Hub;
   tasks: TaskReader;
 }
+
+/**
+ * For the requests that each link makes. Each one in flight needs its own connection to the hub, and a thousand TLS
+ * handshakes at once can take so long that the courier's leases expire. Then all the links start again.
+ */
+export const limitHubCalls = concurrencyLimit(32);
 
 /** Makes a reflector's `failed` handler, which logs each new cause once. */
 export function reportFailures({ log }: Role, kinds: string): (error: unknown) => void {

@@ -9,6 +9,8 @@ import type { RunScope } from '../run/scope.js';
 
 /** Up to this many objects are always read one by one. */
 const FEW = 8;
+/** Further milliseconds for which a list is kept, for each of its objects: a large fleet takes longer to answer. */
+const KEEP_FOR_EACH = 5;
 
 /**
  * Reads the objects of batches. One change runs all of a function's batches, often several times, and they share one
@@ -16,7 +18,7 @@ const FEW = 8;
  */
 export class ObjectCache {
   readonly #objects = new Map<string, KubeObject>();
-  readonly #expiry = setTimeout(() => this.#objects.clear(), KEEP_FOR).unref();
+  #expiry = this.#expireAfter(KEEP_FOR);
   #listing?: Promise<void>;
 
   constructor(
@@ -69,6 +71,11 @@ export class ObjectCache {
     for await (const { items } of this.hub.pages(this.kind)) listed.push(...items.map(withoutManagedFields));
     this.#objects.clear();
     for (const object of listed) this.#objects.set(toNameTokens(object.metadata), object);
-    this.#expiry.refresh();
+    clearTimeout(this.#expiry);
+    this.#expiry = this.#expireAfter(KEEP_FOR + KEEP_FOR_EACH * listed.length);
+  }
+
+  #expireAfter(millis: number): NodeJS.Timeout {
+    return setTimeout(() => this.#objects.clear(), millis).unref();
   }
 }

@@ -17,7 +17,7 @@ import type { Logger } from '../../../platform/process/log.js';
 import { redactedLog } from '../../../platform/process/redacted-log.js';
 import { digest } from '../../../platform/text/json.js';
 import type { ObjectOf } from '../../../sdk/kind.js';
-import type { LinkContext } from '../context.js';
+import { limitHubCalls, type LinkContext } from '../context.js';
 import { nextPushState, type PushEvent, type PushState } from './push-state.js';
 import { logHealth, readyCondition, writeReady } from './ready-condition.js';
 
@@ -77,12 +77,11 @@ export class PushLink {
     const onChange = (current?: string): void => {
       if (version === undefined || current !== version) stale.abort();
     };
-    await rateLimit();
-    if (signal.aborted) return;
     secrets.listen(metadata, onChange, signal);
     for (; !signal.aborted; stale = childOf(signal)) {
       version = undefined;
-      const read = (): Promise<ObjectOf<typeof Secret> | undefined> => hub.get({ ...Secret, metadata }, { signal });
+      const read = (): Promise<ObjectOf<typeof Secret> | undefined> =>
+        limitHubCalls(() => hub.get({ ...Secret, metadata }, { signal }), signal);
       const secret = await retryForever(read, { what: `read the Secret ${name}`, log: this.#log, signal });
       version = secret?.metadata.resourceVersion;
       const encoded = secret?.data && Object.hasOwn(secret.data, key) ? secret.data[key] : undefined;

@@ -1,11 +1,10 @@
 import type { MemberCluster } from '../../../api/member-cluster.js';
 import type { MemberHealth } from '../../../delivery/executor/member-health.js';
-import { concurrencyLimit } from '../../../platform/async/parallel.js';
 import { retryForever } from '../../../platform/async/retry.js';
 import type { ConditionUpdate } from '../../../platform/kube/object.js';
 import { showsStatus, type StatusFields, writeStatus } from '../../../platform/kube/status.js';
 import type { Logger } from '../../../platform/process/log.js';
-import type { ShardContext } from '../context.js';
+import { limitHubCalls, type ShardContext } from '../context.js';
 
 /** Whether the bus allows an agent's consumer. Without that consumer the agent can get no task. */
 export type ConsumerState = { phase: 'unknown' } | { phase: 'created' } | { phase: 'refused'; message: string };
@@ -33,12 +32,6 @@ export function logHealth(log: Logger, { ready, message }: MemberHealth): void {
 }
 
 /**
- * Each write in flight needs its own connection to the hub. A thousand TLS handshakes at once can take so long that
- * the courier's leases expire. That aborts the writes, and they all start again.
- */
-const limitWrites = concurrencyLimit(32);
-
-/**
  * Writes a member's `Ready` condition and related status fields, retrying until that succeeds or `signal` aborts.
  * A request that was already sent is cancelled only by `linkSignal`, so that a later write cannot overtake it.
  */
@@ -50,6 +43,6 @@ export async function writeReady(
 ): Promise<void> {
   if (showsStatus(cluster, status)) return;
   const call = { signal: linkSignal, checkLease, manager: 'clusterbus-courier' };
-  const write = (): Promise<unknown> => limitWrites(() => writeStatus(hub, cluster, status, call), signal);
+  const write = (): Promise<unknown> => limitHubCalls(() => writeStatus(hub, cluster, status, call), signal);
   await retryForever(write, { what: 'write Ready', log, signal });
 }

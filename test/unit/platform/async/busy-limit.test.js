@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { BusyLimit } from '../../../../dist/src/platform/async/busy-limit.js';
 
 test('no more than the limit go on while the process is busy, in the order of their calls', async () => {
@@ -22,6 +23,23 @@ test('G5: actions that hang or fail hold up no other, and a waiting one can be c
   );
   await expect(limit.run(() => Promise.reject(new Error('failed')))).rejects.toThrow('failed');
   expect(await limit.run(() => Promise.resolve('done'))).toBe('done');
+});
+
+test('a process that is never idle takes on only a few more actions in each iteration', async () => {
+  const limit = new BusyLimit(100);
+  let begun = 0;
+  let end;
+  const hanging = new Promise((resolve) => (end = resolve));
+  const all = Array.from({ length: 300 }, () =>
+    limit.run(() => {
+      begun++;
+      return hanging;
+    }),
+  );
+  while (begun <= 100) await setImmediate();
+  expect(begun).toBeLessThan(150);
+  end();
+  await Promise.all(all);
 });
 
 test('what is less urgent waits for a queue of actions, and not for a single one', async () => {
