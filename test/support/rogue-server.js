@@ -25,9 +25,17 @@ export function drip(response) {
   response.on('close', () => clearInterval(timer));
 }
 
-/** Lists nothing, and passes watches on to `watch`. */
-export const inWatches = (watch) => (response, query) =>
-  query.has('watch') ? watch(response) : reply(response, pageOf([]));
+const inventoryIdIn = (query) => /[0-9a-f]{16}/.exec(query.get('labelSelector'))?.[0];
+const packed = (json) => ({ 'json.gz': gzipSync(json).toString('base64') });
+
+/** Passes watches on to `watch`. It lists nothing but an inventory, which makes an executor watch ConfigMaps. */
+export const inWatches = (watch) => (response, query) => {
+  if (query.has('watch')) return watch(response);
+  const id = inventoryIdIn(query);
+  const entry = { sender: 's', fn: 'f', apiVersion: 'v1', kind: 'ConfigMap', namespace: 'n', name: 'c', left: true };
+  const binaryData = packed(JSON.stringify({ v: 1, entries: [entry] }));
+  reply(response, pageOf(id ? [{ metadata: { name: `inventory-${id}-0` }, binaryData }] : []));
+};
 
 /** Each is given the response, and the request's query. */
 export const BEHAVIOURS = {
@@ -39,8 +47,7 @@ export const BEHAVIOURS = {
   drip,
   'null-items': (response) => reply(response, pageOf([null])),
   'inventory-bomb'(response, query) {
-    const id = /[0-9a-f]{16}/.exec(query.get('labelSelector'))[0];
-    const binaryData = { 'json.gz': gzipSync(`"${MEBIBYTE.repeat(7)}"`).toString('base64') };
+    const [id, binaryData] = [inventoryIdIn(query), packed(`"${MEBIBYTE.repeat(7)}"`)];
     const partOf = (_, part) => ({ metadata: { name: `inventory-${id}-${part}` }, binaryData });
     reply(response, pageOf(Array.from({ length: 128 }, partOf)));
   },
@@ -61,6 +68,7 @@ export async function rogueServer(behaviour, identity, paths = {}) {
     if (pathname === '/readyz') return response.end('ok');
     if (pathname === '/api/v1') return reply(response, { resources });
     if (!pathname.includes('/configmaps')) return reply(response, { metadata: { name: 'kube-system', uid: 'rogue' } });
+    if (request.method !== 'GET') return reply(response, { reason: 'Forbidden', message: 'it is read-only' }, 403);
     rogue.requests++;
     behaviour(response, searchParams);
   });
