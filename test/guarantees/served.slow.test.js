@@ -204,7 +204,8 @@ test('G6: a new revision reruns each object once, though the old one is started 
 });
 
 test('a revision that is never called registers once the one before it is no longer in use', async () => {
-  const start = (timeout) => stack.role(['serve', SOURCE], { PORT: '0', PUPPET: JSON.stringify({ timeout }) });
+  const start = (timeout) =>
+    stack.role(['serve', SOURCE], { PORT: '0', PUPPET: JSON.stringify({ timeout }), CLUSTERBUS_LEASE: '1s' });
   const registered = (seconds) =>
     until(async () => (await stack.hub.get(REGISTRATION)).spec.timeoutSeconds === seconds);
   await dispatcher.stop();

@@ -22,6 +22,8 @@ interface ServeOptions extends HostingOptions {
   port: number;
   /** Where the dispatcher is to call. */
   url?: string;
+  /** Returns a signal that aborts when the process is next told to stop. */
+  nextStop: () => AbortSignal;
 }
 
 /** The serve role: a function and its companions as a CloudEvents service. */
@@ -29,7 +31,7 @@ export async function runServe(role: RoleContext, options: ServeOptions): Promis
   const { settings, log, signal, health } = role;
   const served = new Map<string, ServedFunction>();
   const started = new AbortController();
-  // Aborts at shutdown, when the runs that are still going must stop and leave their work to another replica.
+  // Aborts after a second SIGTERM, when the runs that are still going must stop and leave their work to another replica.
   const handBack = new AbortController();
   setMaxListeners(Infinity, handBack.signal);
   const ready = abortable(aborted(started.signal), signal).catch(() => undefined);
@@ -40,8 +42,8 @@ export async function runServe(role: RoleContext, options: ServeOptions): Promis
     if (!started.signal.aborted) await Promise.race([ready, sleep(START_TIMEOUT, started.signal)]);
     if (!started.signal.aborted) throw new Refusal(503, 'this replica is starting: its log says what it waits for');
     const ran = await deliver(event, served);
-    // During shutdown the run may have been interrupted, so the answer must not say that it ran.
-    signal.throwIfAborted();
+    // The run may have been interrupted, so the answer must not say that it ran.
+    if (handBack.signal.aborted) throw new Refusal(503, 'this replica is stopping');
     return ran ? RAN : NOTHING_DUE;
   };
   const open = new Set<Promise<void>>();
@@ -72,10 +74,12 @@ export async function runServe(role: RoleContext, options: ServeOptions): Promis
     started.abort();
     log.info('taking calls');
     await aborted(signal);
-    await windDown(
-      [...served.values()].map(({ slots }) => slots),
-      handBack,
-    );
+    const slots = [...served.values()].map((each) => each.slots);
+    // Knative sends SIGTERM while requests are still open, and leaves the pod its request timeout to answer them.
+    if (!slots.every(({ idle }) => idle)) log.info('finishing the runs under way; a second signal hands them back');
+    const hurry = options.nextStop();
+    for (const each of slots) while (!each.idle && !hurry.aborted) await each.change(hurry);
+    await windDown(slots, handBack);
     await Promise.race([Promise.all(open), sleep(100)]);
   });
 }

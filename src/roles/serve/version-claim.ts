@@ -7,35 +7,43 @@ import { driversOf } from '../../runtime/loading/drivers.js';
 /** How often a new revision asks whether the old one is still in use. */
 const PENDING_INTERVAL = 1000;
 
+// For how long a replica counts as in use, in leases.
+const AFTER_START = 2;
+const AFTER_CALL = 0.5;
+/** From registering until the route arrives. By default Knative stops a replica that gets no call for 90 s. */
+const AWAITING_ROUTE = 12;
+/** From then until every replica of the ingress has the new route. */
+const ROUTE_SETTLING = 2;
+
 /**
  * Decides whether this replica may register its code version as the function's current one.
  *
  * The replica that started last need not be the newest: an old revision also starts for each call that is still routed
  * to it, and stays up long after its last call. So the registered version is left alone while a replica of it is in
- * use. A replica counts as in use for a while after it started or was called.
+ * use. A replica counts as in use for a while after it started or was called, and for longer after it registered: if
+ * the old revision took the registration back before the route had moved, nothing would call the new one.
  */
 export class VersionClaim {
-  #inUseUntil: number;
+  readonly #startedAt = performance.now();
+  #calls?: { first: number; last: number };
   /** True until this replica is registered or called. Until then it may be a new revision that nothing will call. */
   #pending = true;
 
   constructor(
     private readonly host: Host,
     private readonly url: string | undefined,
-  ) {
-    // Long enough for a route to move to a revision that has become ready.
-    this.#inUseUntil = performance.now() + 2 * host.settings.lease;
-  }
+  ) {}
 
   called(): void {
-    this.#inUseUntil = performance.now() + this.host.settings.lease / 2;
+    const now = performance.now();
+    this.#calls = { first: this.#calls?.first ?? now, last: now };
     this.#pending = false;
   }
 
   /** Resolves once the function is registered with a URL, in this version or in one that is in use. */
   async join(signal: AbortSignal): Promise<void> {
     const { bus, definition, version, registration, log } = this.host;
-    answerRollCalls(bus, definition.name, version, signal, driversOf(this.host), () => this.#inUse);
+    answerRollCalls(bus, definition.name, version, signal, driversOf(this.host), () => this.inUse);
     const register = async (): Promise<void> => {
       await this.#claim();
       if (this.url !== undefined && registration.url !== this.url) await registration.setUrl(this.url);
@@ -45,8 +53,13 @@ export class VersionClaim {
     void this.#keepRegistered(signal);
   }
 
-  get #inUse(): boolean {
-    return performance.now() < this.#inUseUntil;
+  get inUse(): boolean {
+    const { registration, settings } = this.host;
+    const within = (leases: number, since: number): boolean => performance.now() < since + leases * settings.lease;
+    const awaitsRoute = within(AWAITING_ROUTE, registration.writtenAt);
+    if (!this.#calls) return awaitsRoute || within(AFTER_START, this.#startedAt);
+    const routedAt = Math.max(registration.writtenAt, this.#calls.first);
+    return within(AFTER_CALL, this.#calls.last) || (awaitsRoute && within(ROUTE_SETTLING, routedAt));
   }
 
   async #claim(): Promise<void> {

@@ -42,6 +42,8 @@ export class Registration {
   uid = '';
   /** The registered URL, as it was last seen. */
   url?: string;
+  /** The `performance.now()` at which this replica last made its version the registered one. */
+  writtenAt = -Infinity;
   readonly #name: string;
   #check?: { at: number; offered?: string; current: Promise<boolean> };
 
@@ -111,6 +113,7 @@ export class Registration {
     const { apiVersion, kind } = FunctionRegistration;
     const manifest = { apiVersion, kind, metadata: { name: this.#name }, spec: this.spec };
     this.uid = (await hub.apply(manifest, { manager: 'clusterbus-worker', signal })).metadata.uid;
+    this.writtenAt = performance.now();
     log.info({ version: this.spec.version }, 'registered');
   }
 }

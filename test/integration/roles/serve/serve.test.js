@@ -1,5 +1,7 @@
 import { once } from 'node:events';
+import { writeFile } from 'node:fs/promises';
 import { request } from 'node:http';
+import { join } from 'node:path';
 import { announcedUrl } from '../../../support/ports.js';
 import { configMaps, PUPPET, puppetry, widgetCrd } from '../../../support/puppet.js';
 import { useStack } from '../../../support/stack.js';
@@ -120,17 +122,29 @@ test('without the bus it is alive, and answers with a code that is retried', asy
   await until(async () => (await fetch(`${url}/readyz`)).ok);
 });
 
-test('past its concurrency it answers 429, and on SIGTERM hands its runs back, answers 503 and exits 0', async () => {
+test('past its concurrency it answers 429; on SIGTERM it finishes its runs, and on a second one hands them back', async () => {
   const answers = [];
-  for (const name of ['hung-1', 'hung-2']) {
-    await announce(name, { hang: true });
+  const gate = join(stack.dir, 'gate');
+  for (const [name, spec] of Object.entries({ long: { gate, echo: 'done' }, hung: { hang: true } })) {
+    await announce(name, spec);
     answers.push(call(FRESH));
     await until(() => puppet.runs(name).length === 1);
   }
   expect((await call(FRESH)).code).toBe(429);
+
+  process.kill(replica.pid, 'SIGTERM');
+  await until(() => replica.logs.includes('finishing the runs'));
+  // The subject here is that the runs outlast the 750 ms that a worker gives them.
+  const later = Date.now() + 1000;
+  await until(() => Date.now() > later);
+  await writeFile(gate, '');
+  expect((await answers[0]).code).toBe(200);
+  expect((await puppet.get('long')).status.echo).toBe('done');
+  expect(await call(FRESH)).toEqual({ code: 503, text: expect.stringContaining('stopping') });
+
   expect(await replica.stop()).toBe(0);
-  expect((await Promise.all(answers)).map(({ code }) => code)).toEqual([503, 503]);
-  await queued(2);
+  expect((await answers[1]).code).toBe(503);
+  await queued(1);
 });
 
 test.each([
