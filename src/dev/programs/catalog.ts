@@ -28,7 +28,7 @@ interface Program {
 
 const KUBERNETES = '1.34.3';
 const ENVTEST = '1.34.0';
-const ETCD = '3.6.5';
+const ETCD = '3.6.14';
 
 function kubernetesRelease(name: string, os: string, arch: string): Download {
   const url = `https://dl.k8s.io/release/v${KUBERNETES}/bin/${os}/${arch}/${name}`;
