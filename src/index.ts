@@ -21,6 +21,7 @@ export { defineKind, type Kind, type ObjectOf } from './sdk/kind.js';
 export { deriveName } from './sdk/names.js';
 export type { Condition, KubeObject, Manifest, Reference } from './platform/kube/object.js';
 export { type Outcome, requeue, skip } from './sdk/outcome.js';
+export { diagnosePods } from './sdk/pods.js';
 export { type LabelSelector, selects } from './platform/kube/selector.js';
 export type { Step } from './sdk/step.js';
 export { type HubEvent, subscribe, type Subscription, type TaskMessage } from './roles/subscriber/index.js';

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { type Context, type NatsBroker, PermanentError, Secret } from 'clusterbus';
 import { baseNameOf, clientSecretOf, headlessServiceOf, labelsOf, PORTS, serverSecretOf } from './names.js';
+import { LAME_DUCK_CONFIG } from './safeguards.js';
 
 export const CONFIG_DIR = '/etc/nats';
 export const DATA_DIR = '/data';
@@ -28,7 +29,8 @@ export async function configure(broker: NatsBroker, ctx: Context<NatsBroker>): P
   const { system, route } = passwords;
   const auth = authConfig(broker, passwords);
   await apply('Secret', serverName, encoded({ 'system-password': system, 'route-password': route, 'auth.conf': auth }));
-  await apply('ConfigMap', baseNameOf(broker), { 'nats.conf': serverConfig(broker) });
+  // The pods' checksum leaves the lame duck settings out, since they are not worth a restart.
+  await apply('ConfigMap', baseNameOf(broker), { 'nats.conf': serverConfig(broker) + LAME_DUCK_CONFIG });
   ctx.status({ secretName: clientName });
 }
 

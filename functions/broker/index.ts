@@ -1,7 +1,8 @@
 import { ConfigMap, defineFunction, NatsBroker, Secret } from 'clusterbus';
 import { configure } from './config.js';
 import { expose, Service } from './endpoints.js';
-import { deleteVolumes, serve, StatefulSet } from './servers.js';
+import { deleteVolumes, serve } from './servers.js';
+import { StatefulSet } from './stateful-set.js';
 
 /**
  * Runs an authenticated NATS cluster with JetStream for each NatsBroker. The three steps apply its configuration
@@ -15,7 +16,9 @@ export default defineFunction({
   condition: 'Ready',
   permissions: [
     { apiGroups: [''], resources: ['nodes'], verbs: ['list', 'watch'] },
-    { apiGroups: [''], resources: ['persistentvolumeclaims'], verbs: ['list', 'delete'] },
+    { apiGroups: [''], resources: ['persistentvolumeclaims'], verbs: ['get', 'list', 'delete'] },
+    { apiGroups: [''], resources: ['pods'], verbs: ['list', 'delete'] },
+    { apiGroups: [''], resources: ['events'], verbs: ['list'] },
   ],
   steps: [
     { name: 'Configured', reconcile: configure },

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import {
   type Context,
   defineKind,
+  diagnosePods,
   type KubeObject,
   type NatsBroker,
   type Outcome,
@@ -11,11 +12,11 @@ import {
 } from 'clusterbus';
 import { serverConfig } from './config.js';
 import { baseNameOf, labelsOf, serverSecretOf } from './names.js';
-import { CLAIM_TEMPLATE, PEER_GROUP, statefulSetOf } from './stateful-set.js';
+import { CLAIM_TEMPLATE, PEER_GROUP, StatefulSet, statefulSetOf } from './stateful-set.js';
 
-type Counts = Partial<Record<'observedGeneration' | 'replicas' | 'readyReplicas' | 'updatedReplicas', number>>;
-
-export const StatefulSet = defineKind<KubeObject & { status?: Counts }>({ apiVersion: 'apps/v1', kind: 'StatefulSet' });
+const Pod = defineKind<
+  KubeObject & { status?: { phase?: string; containerStatuses?: { state?: { waiting?: { reason?: string } } }[] } }
+>({ apiVersion: 'v1', kind: 'Pod' });
 const PersistentVolumeClaim = defineKind({ apiVersion: 'v1', kind: 'PersistentVolumeClaim' });
 
 const SINGLE = 'single';
@@ -47,14 +48,35 @@ export async function serve(broker: NatsBroker, ctx: Context<NatsBroker>): Promi
     await ctx.event('Warning', 'Restarting', `All servers restart at once. ${why}`);
     await ctx.delete(old);
   }
-  await ctx.apply(statefulSetOf(broker, { config: checksum(serverConfig(broker) + auth), peerGroup: peerGroup }));
+  await ctx.apply(statefulSetOf(broker, { config: checksum(serverConfig(broker) + auth), peerGroup }, old));
 
-  const { metadata, status = {} } = (await ctx.get(StatefulSet, name)) ?? {};
-  if (!metadata || status.observedGeneration !== metadata.generation)
+  const set = await ctx.get(StatefulSet, name);
+  if (!set?.status || set.status.observedGeneration !== set.metadata.generation)
     return skip(`the StatefulSet ${name} is starting`);
-  const { replicas = 0, readyReplicas = 0, updatedReplicas = 0 } = status;
+  const { replicas = 0, readyReplicas = 0, updatedReplicas = 0 } = set.status;
   if ([replicas, readyReplicas, updatedReplicas].every((count) => count === size)) return undefined;
-  return skip(`${size} wanted: ${name} has ${replicas} pods, ${readyReplicas} ready and ${updatedReplicas} up to date`);
+
+  if (updatedReplicas < replicas) await replaceStuckPods(set, ctx);
+  const problem = await diagnosePods(broker, ctx, set);
+  if (problem) ctx.status({ conditions: [{ type: 'Serving', status: 'False', ...problem }] });
+  const counts = `${name} has ${replicas} pods, ${readyReplicas} ready and ${updatedReplicas} up to date`;
+  return skip(problem?.message ?? `${size} wanted: ${counts}`);
+}
+
+/**
+ * Deletes the outdated pods in which no server runs. A StatefulSet replaces one pod and waits until that is ready,
+ * which takes a majority. So a corrected spec would never reach a cluster of which no server can start.
+ */
+async function replaceStuckPods(set: StatefulSet, ctx: Context<NatsBroker>): Promise<void> {
+  for (const pod of await ctx.list(Pod, { selector: set.spec.selector })) {
+    const { metadata, status } = pod;
+    const isOutdated = metadata.labels?.['controller-revision-hash'] !== set.status?.updateRevision;
+    const isStuck =
+      status?.phase === 'Pending' ||
+      status?.containerStatuses?.every(({ state }) => state?.waiting?.reason === 'CrashLoopBackOff');
+    const isOurs = metadata.ownerReferences?.some(({ uid }) => uid === set.metadata.uid);
+    if (isOurs && isOutdated && isStuck && !metadata.deletionTimestamp) await ctx.delete(pod);
+  }
 }
 
 /** Under `deletionPolicy: Delete`, deletes the broker's volume claims, including those left by a scale-down. */

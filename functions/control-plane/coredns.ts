@@ -1,9 +1,29 @@
+import type { ControlPlane, Manifest, Step } from 'clusterbus';
 import { serviceAddress } from './addresses.js';
 import { account, clusterBinding, clusterRole, object, SYSTEM } from './objects.js';
-import { addon } from './tenant.js';
+import { addon, Tenant } from './tenant.js';
+import type { Deployment } from './workload.js';
 
 /** The image that kubeadm 1.34 installs. */
-const IMAGE = 'coredns/coredns:v1.12.1';
+const IMAGE = 'coredns:v1.12.1';
+const UPSTREAM = 'registry.k8s.io';
+
+/**
+ * The image, by kubeadm's rule: only the upstream registry keeps it in a folder `coredns`. A mirror may have that
+ * folder too, and a tenant whose `running` Deployment has rolled out from there stays with it.
+ */
+export function dnsImageOf(
+  { imageRepository, dnsImageRepository }: ControlPlane['spec'],
+  running?: Deployment,
+): string {
+  const repository = dnsImageRepository ?? imageRepository;
+  const folder = `${repository}/coredns/`;
+  const hasPulledFromFolder =
+    running?.spec.template.spec.containers.some(({ image }) => image?.startsWith(folder)) &&
+    running.status?.conditions?.some(({ reason }) => reason === 'NewReplicaSetAvailable');
+  const inFolder = repository === UPSTREAM || (dnsImageRepository === undefined && hasPulledFromFolder);
+  return inFolder ? folder + IMAGE : `${repository}/${IMAGE}`;
+}
 
 const labels = { 'k8s-app': 'kube-dns' };
 const ports = [
@@ -32,7 +52,7 @@ const corefile = (domain: string): string => `.:53 {
 }
 `;
 
-const podOf = (repository: string): object => ({
+const podOf = (image: string): object => ({
   serviceAccountName: 'coredns',
   priorityClassName: 'system-cluster-critical',
   dnsPolicy: 'Default',
@@ -41,7 +61,7 @@ const podOf = (repository: string): object => ({
   containers: [
     {
       name: 'coredns',
-      image: `${repository}/${IMAGE}`,
+      image,
       args: ['-conf', '/etc/coredns/Corefile'],
       ports: ports.map(({ port, ...rest }) => ({ ...rest, containerPort: port })),
       livenessProbe: { httpGet: { path: '/health', port: 8080 }, initialDelaySeconds: 60, failureThreshold: 5 },
@@ -58,24 +78,32 @@ const podOf = (repository: string): object => ({
   volumes: [{ name: 'config', configMap: { name: 'coredns' } }],
 });
 
-/** The step that installs CoreDNS in the tenant. */
-export const coreDNS = addon('CoreDNS', 'coreDNS', ({ spec: { network, imageRepository } }) => [
+const objectsOf = ({ spec }: ControlPlane, running?: Deployment): Manifest[] => [
   object('v1', 'ServiceAccount', 'coredns'),
   clusterRole('system:coredns', [
     { apiGroups: [''], resources: ['endpoints', 'services', 'pods', 'namespaces'], verbs: ['list', 'watch'] },
     { apiGroups: ['discovery.k8s.io'], resources: ['endpointslices'], verbs: ['list', 'watch'] },
   ]),
   clusterBinding('system:coredns', 'system:coredns', account('coredns')),
-  object('v1', 'ConfigMap', 'coredns', { data: { Corefile: corefile(network.dnsDomain) } }),
+  object('v1', 'ConfigMap', 'coredns', { data: { Corefile: corefile(spec.network.dnsDomain) } }),
   object('apps/v1', 'Deployment', 'coredns', {
     spec: {
       replicas: 2,
       selector: { matchLabels: labels },
-      template: { metadata: { labels }, spec: podOf(imageRepository) },
+      template: { metadata: { labels }, spec: podOf(dnsImageOf(spec, running)) },
     },
   }),
   object('v1', 'Service', 'kube-dns', {
     metadata: { name: 'kube-dns', namespace: SYSTEM, labels },
-    spec: { clusterIP: serviceAddress(network.serviceCidr, 10), selector: labels, ports },
+    spec: { clusterIP: serviceAddress(spec.network.serviceCidr, 10), selector: labels, ports },
   }),
-]);
+];
+
+/** The step that installs CoreDNS in the tenant. */
+export const coreDNS: Step<ControlPlane> = {
+  ...addon('CoreDNS', 'coreDNS', (plane) => objectsOf(plane)),
+  async reconcile(plane, ctx) {
+    const tenant = await Tenant.of(plane, ctx);
+    await tenant.apply(objectsOf(plane, await tenant.get<Deployment>(object('apps/v1', 'Deployment', 'coredns'))));
+  },
+};

@@ -2,6 +2,7 @@ import { type Context, ControlPlane, DataStore, defineFunction, PermanentError, 
 import type { Login } from './etcd-calls.js';
 import type { Ctx } from './names.js';
 import { filesIn, type Pair, pairIn } from './secrets.js';
+import { streamingLists } from './streaming-lists.js';
 import { HOUR, timestamp } from './time.js';
 
 const SYSTEM = { namespace: 'clusterbus-system' };
@@ -74,12 +75,14 @@ export const dataStore = defineFunction({
   every: '5m',
   condition: 'Ready',
   async reconcile(store, ctx) {
-    const [{ isRoot }, { certify }] = await Promise.all([import('./etcd.js'), import('./x509.js')]);
+    const [{ isRoot, memberVersions }, { certify }] = await Promise.all([import('./etcd.js'), import('./x509.js')]);
     await ctx.hold(Secret, store.spec.secretName, SYSTEM);
     const { admin, signer } = await accessTo(store, ctx);
     if (!(await isRoot(admin))) throw new Error('the common name of tls.crt must be an etcd user with the role root');
     const nobody = await certify({ name: 'clusterbus:nobody', expires: timestamp(Date.now() + HOUR) }, signer);
     await requireIsolation({ ...admin, ...nobody });
+    // Tenants work without streaming lists, so this does not affect Ready.
+    ctx.status({ conditions: [streamingLists(await memberVersions({ ...admin, ...nobody }))] });
   },
   async finalize(store, ctx) {
     const users = (await ctx.list(ControlPlane)).filter(

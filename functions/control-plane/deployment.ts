@@ -1,4 +1,4 @@
-import { type ControlPlane, type DataStore, type Manifest, skip, type Step } from 'clusterbus';
+import { type ControlPlane, type DataStore, diagnosePods, type Manifest, skip, type Step } from 'clusterbus';
 import { dataStoreOf } from './data-store.js';
 import { argsOf, type Component, MOUNTS, portsOf } from './flags.js';
 import { checksum, childName, podLabels, requireStatus, workloadName } from './names.js';
@@ -132,8 +132,11 @@ export const deployment: Step<ControlPlane> = {
     await ctx.apply(deploymentOf(plane, await dataStoreOf(plane, ctx), checksum(secrets)));
     const name = workloadName(plane);
     const found = await ctx.get(Deployment, name);
-    if (!found || !isRolledOut(found))
-      return skip(`waiting for all pods of the Deployment ${name} to be new and ready`);
+    if (!found || !isRolledOut(found)) {
+      const problem = found && (await diagnosePods(plane, ctx, found));
+      if (problem) ctx.status({ conditions: [{ type: 'Deployment', status: 'False', ...problem }] });
+      return skip(problem?.message ?? `waiting for all pods of the Deployment ${name} to be new and ready`);
+    }
     ctx.status({ version: requireStatus(plane, 'targetVersion') });
     return undefined;
   },

@@ -18,13 +18,14 @@ export interface Login extends Pair {
 const message = (fields: Record<string, string>) => ({
   fields: Object.fromEntries(Object.entries(fields).map(([name, type], at) => [name, { type, id: at + 1 }])),
 });
-/** Describes a response of which only field 2 is read: the list that follows the header. */
+/** Describes a response of which only field 2 is read: what follows the header. One value reads as a list of one. */
 const listOf = (type: string) => ({ fields: { list: { type, id: 2, rule: 'repeated' } } });
 
 const RANGE = { key: 'bytes', end: 'bytes' };
 const REQUESTS = {
   'KV/Range': message({ ...RANGE, limit: 'int64' }),
   'KV/DeleteRange': message(RANGE),
+  'Maintenance/Status': message({}),
   'Auth/RoleList': message({}),
   'Auth/RoleGet': message({ role: 'string' }),
   'Auth/RoleAdd': message({ role: 'string' }),
@@ -43,6 +44,7 @@ type Method = keyof typeof REQUESTS;
 
 const ANSWERS: Partial<Record<Method, string>> = {
   'KV/Range': 'Unread',
+  'Maintenance/Status': 'string',
   'Auth/RoleGet': 'Permission',
   'Auth/UserList': 'string',
   'Auth/UserGet': 'string',
@@ -63,9 +65,14 @@ const types = fromJSON(
 ) as Record<string, MessageTypeDefinition<object, { list?: unknown[] }>>;
 
 /**
- * Calls a method, and returns the response's list. Returns `undefined` if etcd's error message contains `tolerated`.
+ * Calls a method, and returns the response's list. Returns `undefined` if etcd's error message contains one of
+ * `tolerated`.
  */
-export type Call = <Item = never>(method: Method, request: object, tolerated?: string) => Promise<Item[] | undefined>;
+export type Call = <Item = never>(
+  method: Method,
+  request: object,
+  ...tolerated: string[]
+) => Promise<Item[] | undefined>;
 
 const TIMEOUT = 5000;
 /** A large tenant's keys take a while. */
@@ -87,7 +94,7 @@ function connect(endpoint: string, { ca, cert, key }: Login): Client {
 }
 
 function callOn(client: Client, signal: AbortSignal): Call {
-  return <Item>(method: Method, request: object, tolerated?: string) =>
+  return <Item>(method: Method, request: object, ...tolerated: string[]) =>
     new Promise<Item[] | undefined>((resolve, reject) => {
       signal.throwIfAborted();
       const requestType = types[nameOf(method)];
@@ -103,7 +110,7 @@ function callOn(client: Client, signal: AbortSignal): Call {
         { deadline },
         (error, answer) => {
           if (!error) resolve((answer?.list ?? []) as Item[]);
-          else if (tolerated && error.details.includes(tolerated)) resolve(undefined);
+          else if (tolerated.some((text) => error.details.includes(text))) resolve(undefined);
           else reject(error);
         },
       );

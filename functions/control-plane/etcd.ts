@@ -1,6 +1,7 @@
 // Manages tenants' users, roles and keys in etcd. gRPC is slow to load, so import this file only with `import()`.
 import { type Call, type Login, withEtcd } from './etcd-calls.js';
 import { isUserOf, type Tenancy } from './names.js';
+import type { MemberVersion } from './streaming-lists.js';
 
 const DENIED = 'permission denied';
 const NO_USER = 'user name not found';
@@ -28,6 +29,18 @@ export const readsOutside = (login: Login): Promise<boolean> =>
 /** Only a client with the role root may list roles. */
 export const isRoot = (login: Login): Promise<boolean> =>
   withEtcd(login, async (call) => (await call('Auth/RoleList', {}, DENIED)) !== undefined);
+
+/** Asks each member for its version, as an API server does. Those that do not answer are left out. */
+export async function memberVersions(login: Login): Promise<MemberVersion[]> {
+  const ask = (endpoint: string): Promise<MemberVersion> =>
+    withEtcd({ ...login, endpoints: [endpoint] }, async (call) => {
+      const answer = await call<string>('Maintenance/Status', {}, DENIED, NO_USER);
+      return { endpoint, version: answer?.[0] };
+    });
+  const answers = await Promise.allSettled(login.endpoints.map(ask));
+  login.signal.throwIfAborted();
+  return answers.flatMap((answer) => (answer.status === 'fulfilled' ? answer.value : []));
+}
 
 async function deleteUsers(call: Call, tenancy: Tenancy, except?: string): Promise<void> {
   for (const user of (await call<string>('Auth/UserList', {})) ?? []) {

@@ -1,5 +1,5 @@
 import type { ControlPlane, DataStore } from 'clusterbus';
-import { invalid, isLoopback, splitEndpoint } from './addresses.js';
+import { invalid, splitEndpoint } from './addresses.js';
 import { FRONT_PROXY_CLIENT } from './certificates.js';
 import { requireStatus, tenancyOf } from './names.js';
 
@@ -11,6 +11,8 @@ export const MOUNTS = '/etc/kubernetes';
 const CA = `${MOUNTS}/ca`;
 const CERTIFICATES = `${MOUNTS}/certificates`;
 const DATASTORE = `${MOUNTS}/datastore`;
+
+export const ENDPOINT_RECONCILER = 'endpoint-reconciler-type';
 
 export function portsOf(plane: ControlPlane): Record<Component, number> {
   // The tenant's pods dial the advertised address at the API server's own port, so it must listen on the endpoint's
@@ -83,8 +85,10 @@ function defaultFlags(plane: ControlPlane): Record<Component, Flags> {
       'enable-aggregator-routing': true,
       'kubelet-preferred-address-types': 'InternalIP,ExternalIP,Hostname',
       'service-account-issuer': `https://kubernetes.default.svc.${plane.spec.network.dnsDomain}`,
-      // An Endpoints object cannot hold a loopback address.
-      ...(isLoopback(requireStatus(plane, 'advertiseAddress')) && { 'endpoint-reconciler-type': 'none' }),
+      // See kubernetes-service.ts.
+      [ENDPOINT_RECONCILER]: 'none',
+      // The hub's nodes keep sending connections to a stopping pod until they have heard that it is stopping.
+      'shutdown-delay-duration': '5s',
     },
     controllerManager: {
       'allocate-node-cidrs': true,

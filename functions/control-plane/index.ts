@@ -9,6 +9,7 @@ import { endpoint, Service } from './endpoint.js';
 import { kubeProxy } from './kube-proxy.js';
 import { kubeadmConfig } from './kubeadm-config.js';
 import { kubeconfigs } from './kubeconfigs.js';
+import { kubernetesService } from './kubernetes-service.js';
 import { FUNCTION } from './names.js';
 import { clusterInfo, uploadKubeadmConfig, uploadKubeletConfig } from './phases.js';
 import { storage } from './storage.js';
@@ -29,6 +30,7 @@ export default defineFunction({
   every: '1h',
   expires: { certificates: 'status.certificatesExpirationTime' },
   condition: 'Ready',
+  permissions: [{ apiGroups: [''], resources: ['pods', 'events'], verbs: ['list'] }],
   steps: [
     version,
     endpoint,
@@ -38,6 +40,7 @@ export default defineFunction({
     kubeconfigs,
     storage,
     deployment,
+    kubernetesService,
     uploadKubeadmConfig,
     uploadKubeletConfig,
     clusterInfo,

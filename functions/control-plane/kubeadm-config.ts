@@ -25,7 +25,7 @@ export function hostsOf(plane: ControlPlane): string[] {
 }
 
 export function clusterConfiguration(plane: ControlPlane, store: DataStore): object {
-  const { network, imageRepository, addons } = plane.spec;
+  const { network, imageRepository, dnsImageRepository, addons } = plane.spec;
   return {
     apiVersion: 'kubeadm.k8s.io/v1beta4',
     kind: 'ClusterConfiguration',
@@ -38,7 +38,7 @@ export function clusterConfiguration(plane: ControlPlane, store: DataStore): obj
     apiServer: { certSANs: hostsOf(plane) },
     networking: { serviceSubnet: network.serviceCidr, podSubnet: network.podCidr, dnsDomain: network.dnsDomain },
     etcd: { external: { endpoints: store.spec.endpoints } },
-    dns: { disabled: !addons.coreDNS },
+    dns: { disabled: !addons.coreDNS, imageRepository: dnsImageRepository },
     proxy: { disabled: !addons.kubeProxy },
   };
 }

@@ -7,7 +7,8 @@ const CHECKSUM = 'clusterbus.io/checksum';
 
 function pathOf({ apiVersion, kind, metadata: { namespace, name } }: Manifest): string {
   const root = apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`;
-  return `${root}${namespace ? `/namespaces/${namespace}` : ''}/${kind.toLowerCase()}s/${name}`;
+  const plural = kind === 'Endpoints' ? 'endpoints' : `${kind.toLowerCase()}s`;
+  return `${root}${namespace ? `/namespaces/${namespace}` : ''}/${plural}/${name}`;
 }
 
 /** Whether `whole` has everything that `part` has. It may have more, such as the server's defaults. */
@@ -25,7 +26,7 @@ const ignoreNotFound = (error: unknown): undefined => {
   throw error;
 };
 
-/** A client for the tenant's API, as its administrator. It changes and deletes only objects that have our label. */
+/** A client for the tenant's API, as its administrator. It leaves alone the objects that lack our label. */
 export class Tenant {
   private constructor(private readonly api: Connection) {}
 
@@ -33,15 +34,15 @@ export class Tenant {
     return new Tenant(ctx.connect((await readChildSecret(plane, ctx, 'admin')).value ?? ''));
   }
 
-  /** Applies each manifest that differs from the tenant's object. */
-  async apply(manifests: Manifest[]): Promise<void> {
+  /** Applies each manifest that differs from the tenant's object. With `adopt`, that object need not have our label. */
+  async apply(manifests: Manifest[], { adopt = false } = {}): Promise<void> {
     for (const manifest of manifests) {
       const { kind, metadata } = manifest;
       const labels = { ...metadata.labels, [MANAGED_BY]: 'clusterbus' };
       // The checksum reveals that a field was removed from the manifest, which `contains` would miss.
       const annotations = { ...metadata.annotations, [CHECKSUM]: checksum(manifest) };
-      const found = await this.#get(manifest);
-      if (found && !isOurs(found)) {
+      const found = await this.get(manifest);
+      if (found && !isOurs(found) && !adopt) {
         throw new Error(`the tenant has a ${kind} ${metadata.name} that clusterbus did not make: delete it`);
       }
       const body = { ...manifest, metadata: { ...metadata, labels, annotations, uid: found?.metadata.uid } };
@@ -53,7 +54,7 @@ export class Tenant {
 
   async remove(manifests: Manifest[]): Promise<void> {
     for (const manifest of manifests) {
-      const found = await this.#get(manifest);
+      const found = await this.get(manifest);
       if (!found || !isOurs(found)) continue;
       const body = { preconditions: { uid: found.metadata.uid }, propagationPolicy: 'Background' };
       await this.api.request('DELETE', pathOf(manifest), { body }).catch(ignoreNotFound);
@@ -68,8 +69,8 @@ export class Tenant {
     return items.map(({ metadata }) => ({ apiVersion: 'v1', kind: 'Secret', metadata }));
   }
 
-  #get(manifest: Manifest): Promise<KubeObject | undefined> {
-    return this.api.request<KubeObject>('GET', pathOf(manifest)).catch(ignoreNotFound);
+  get<O extends KubeObject>(manifest: Manifest): Promise<O | undefined> {
+    return this.api.request<O>('GET', pathOf(manifest)).catch(ignoreNotFound);
   }
 }
 

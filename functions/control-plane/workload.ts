@@ -1,13 +1,20 @@
-import { defineKind, type KubeObject } from 'clusterbus';
+import { defineKind, type KubeObject, type LabelSelector } from 'clusterbus';
 
 export const VERSION_LABEL = 'app.kubernetes.io/version';
 
 export interface Deployment extends KubeObject {
   spec: {
     replicas: number;
+    selector: LabelSelector;
     template: { metadata: { labels?: Record<string, string> }; spec: { containers: { image?: string }[] } };
   };
-  status?: { observedGeneration?: number; replicas?: number; updatedReplicas?: number; availableReplicas?: number };
+  status?: {
+    observedGeneration?: number;
+    replicas?: number;
+    updatedReplicas?: number;
+    availableReplicas?: number;
+    conditions?: { type: string; status: string; reason?: string }[];
+  };
 }
 
 export const Deployment = defineKind<Deployment>({ apiVersion: 'apps/v1', kind: 'Deployment' });

@@ -32,6 +32,7 @@ rules:
       - events
     verbs:
       - create
+      - list
   - apiGroups:
       - ""
     resources:
@@ -40,6 +41,12 @@ rules:
       - kube-system
     verbs:
       - get
+  - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - list
   - apiGroups:
       - ""
     resources:

@@ -32,6 +32,7 @@ rules:
       - events
     verbs:
       - create
+      - list
   - apiGroups:
       - ""
     resources:
@@ -51,6 +52,14 @@ rules:
       - ""
     resources:
       - persistentvolumeclaims
+    verbs:
+      - delete
+      - get
+      - list
+  - apiGroups:
+      - ""
+    resources:
+      - pods
     verbs:
       - delete
       - list

@@ -74,6 +74,8 @@ const toleration = z.object({
   tolerationSeconds: z.int().optional().describe('For NoExecute: how long a pod stays.'),
 });
 
+const repository = text(200, '[a-z0-9]([-a-z0-9._:/]*[a-z0-9])?');
+
 /** Also the `hosted` block of a MemberCluster. */
 export const controlPlaneSpec = z.object({
   // kubeadm reads the stored configuration, v1beta4, from 1.31 on.
@@ -99,9 +101,8 @@ export const controlPlaneSpec = z.object({
     })
     .prefault({})
     .describe('What is installed in the tenant. One that is switched off is removed.'),
-  imageRepository: text(200, '[a-z0-9]([-a-z0-9._:/]*[a-z0-9])?')
-    .default('registry.k8s.io')
-    .describe('Where all images come from.'),
+  imageRepository: repository.default('registry.k8s.io').describe('Where the images come from.'),
+  dnsImageRepository: repository.optional().describe('Where the image coredns comes from. Default: imageRepository.'),
   apiServer: component('kube-apiserver'),
   controllerManager: component('kube-controller-manager'),
   scheduler: component('kube-scheduler'),

@@ -37,6 +37,34 @@ test('Ready means that the wanted replicas of this generation are ready', async 
   await waits('is starting');
 });
 
+test('a broker says why its pods cannot start, and a corrected spec replaces those in which no server runs', async () => {
+  await create('stuck', { size: 3 });
+  const { metadata, spec } = await stack.hub.get(statefulSet('stuck-nats'));
+  const labels = { ...spec.selector.matchLabels, 'controller-revision-hash': 'first' };
+  const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'StatefulSet', name: metadata.name, uid: metadata.uid }];
+  const containers = [{ name: 'nats', image: 'nats:9' }];
+  const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'not-made-yet' } }];
+  for (const name of ['stuck-nats-0', 'stuck-nats-1'])
+    await stack.hub.post(core('pods'), { metadata: { name, labels, ownerReferences }, spec: { containers, volumes } });
+  await stack.hub.patch(core('pods', 'stuck-nats-1/status'), { status: { phase: 'Running' } });
+  await observe('stuck-nats', [2, 0, 2]);
+  await brokers.reports('stuck', 'Ready', { message: expect.stringContaining('2 pods') });
+
+  // The StatefulSet does not change with this.
+  const state = { waiting: { reason: 'ErrImagePull', message: 'not found' } };
+  await stack.hub.patch(core('pods', 'stuck-nats-0/status'), {
+    status: { containerStatuses: [{ ...containers[0], state }] },
+  });
+  const message = 'the pod stuck-nats-0 cannot pull the image nats:9: not found';
+  await brokers.reports('stuck', 'Ready', { status: 'False', reason: 'ImagePullFailed', message });
+
+  await stack.hub.patch(`${statefulSet('stuck-nats')}/status`, {
+    status: { updateRevision: 'second', updatedReplicas: 0 },
+  });
+  await brokers.reports('stuck', 'Ready', { reason: 'Waiting' });
+  expect((await stack.hub.get(core('pods'))).items.map((pod) => pod.metadata.name)).toEqual(['stuck-nats-1']);
+});
+
 test('what drifts is put back, and the passwords stay', async () => {
   const [password, { spec }] = await Promise.all([
     brokers.secret('a-nats-server'),

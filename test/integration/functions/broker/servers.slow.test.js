@@ -1,6 +1,9 @@
 import { connect } from 'nats';
+import { findPrograms } from '../../../../dist/src/dev/programs/programs.js';
 import { brokersOn, core, statefulSet } from '../../../support/brokers.js';
+import { launch, resultOf } from '../../../support/command.js';
 import { usePods } from '../../../support/pods.js';
+import { forbidPods } from '../../../support/quota.js';
 import { rightsOf } from '../../../support/rights.js';
 import { useStack } from '../../../support/stack.js';
 import { until } from '../../../support/until.js';
@@ -46,7 +49,10 @@ beforeAll(async () => {
 test(
   'a broker of size 3 forms a cluster, stores a message on each server, and refuses a client without credentials',
   async () => {
-    await Promise.all([brokers.create('three', { size: 3 }), brokers.create('one')]);
+    await Promise.all([
+      brokers.create('three', { size: 3 }),
+      brokers.create('one', { resources: { limits: { memory: '100M' } } }),
+    ]);
     await Promise.all([ready('three'), ready('one')]);
     await store('three', 3);
     const servers = pods.running().filter(({ name }) => name.startsWith('three-'));
@@ -63,6 +69,36 @@ test(
   },
   LONG,
 );
+
+test('a server refuses to keep more in memory than 60% of its limit', async () => {
+  await asClient('one', async (manager) => {
+    const add = (max_bytes) => manager.streams.add({ name: 'MEMORY', storage: 'memory', max_bytes });
+    await expect(add(61e6)).rejects.toThrow('insufficient memory');
+    await add(59e6);
+  });
+});
+
+test("the pod's preStop hook has a server warn its clients, and close them only after that", async () => {
+  const [container] = (await stack.hub.get(statefulSet('three-nats'))).spec.template.spec.containers;
+  const [program, flag, signal] = container.lifecycle.preStop.exec.command;
+  const { ip, containers } = pods.running().find(({ name }) => name === 'three-nats-2');
+  const server = containers.nats.process;
+  // In its container the server has the PID 1.
+  const [name, pid] = signal.split('=');
+  expect(pid).toBe('1');
+  const heard = [];
+  const stop = async (_, nats) => {
+    void (async () => {
+      for await (const { type } of nats.status()) heard.push(type);
+    })();
+    const hook = launch((await findPrograms([program]))[program], [flag, `${name}=${server.pid}`]);
+    expect((await resultOf(hook)).code).toBe(0);
+    // The kubelet sends SIGTERM as soon as the hook has returned.
+    expect(await server.stop()).toBe(0);
+  };
+  await asClient('three', stop, { servers: `${ip}:4222` });
+  expect(heard).toContain('ldm');
+});
 
 test(
   "a cluster grows with a new password of the user's own, and keeps its messages",
@@ -117,4 +153,11 @@ test('a delete with --cascade=orphan leaves the volumes, whatever the policy', a
   await brokers.remove('one', { propagationPolicy: 'Orphan' });
   expect(await stack.hub.get(statefulSet('one-nats'))).toBeDefined();
   expect(await claims('one')).toContain('data-one-nats-0');
+});
+
+test('a broker whose pods a quota refuses says so', async () => {
+  await forbidPods(stack.hub, 'default');
+  await brokers.create('refused');
+  const message = expect.stringContaining('exceeded quota: no-pods');
+  await brokers.reports('refused', 'Ready', { reason: 'PodsRefused', message });
 });

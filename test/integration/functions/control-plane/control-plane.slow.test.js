@@ -13,6 +13,7 @@ import { launch, resultOf } from '../../../support/command.js';
 import { useDataStore } from '../../../support/etcd.js';
 import { planesOn } from '../../../support/planes.js';
 import { usePods } from '../../../support/pods.js';
+import { forbidPods } from '../../../support/quota.js';
 import { rightsOf } from '../../../support/rights.js';
 import { useStack } from '../../../support/stack.js';
 import { tool } from '../../../support/tools.js';
@@ -20,6 +21,8 @@ import { until } from '../../../support/until.js';
 
 const CRASHING = fileURLToPath(new URL('../../../fixtures/control-plane-crashing.js', import.meta.url));
 const PLANE = 'team/a';
+/** Nothing dials it. */
+const ADVERTISED = '192.0.2.1';
 const LONG = 300_000;
 const OURS = 'labelSelector=app.kubernetes.io/managed-by=clusterbus';
 
@@ -69,9 +72,14 @@ async function kubeadm(...args) {
 test(
   'G4: a worker that is killed after every step still ends with the same CA and a working control plane',
   async () => {
-    await planes.create(PLANE, { service: { type: 'LoadBalancer' }, addons: { coreDNS: true, kubeProxy: true } });
+    await planes.create(PLANE, {
+      service: { type: 'LoadBalancer', advertiseAddress: ADVERTISED },
+      addons: { coreDNS: true, kubeProxy: true },
+      // The API server writes its own endpoints until a later test, which shows the handover.
+      apiServer: { extraArgs: [{ name: 'endpoint-reconciler-type', value: 'lease' }] },
+    });
     let first;
-    for (const { name } of controlPlane.steps) {
+    for (const { name } of controlPlane.steps.filter((step) => step.name !== 'KubernetesService')) {
       await killAfter(`${name}.reconcile`);
       if (name === 'Authorities') first = await files('ca');
     }
@@ -197,15 +205,22 @@ test('G8: an add-on that is switched off is removed, except for objects that the
   expect(pods.rolls('team', 'a-apiserver')).toBe(0);
 });
 
+const SLICE = '/apis/discovery.k8s.io/v1/namespaces/default/endpointslices/kubernetes';
+const ENDPOINTS = '/api/v1/namespaces/default/endpoints/kubernetes';
+let oldPod;
+
 test(
   'after a new SAN and a rotation the new certificate is served, the kubeconfigs work, and the pods rolled once',
   async () => {
+    // On a node, a pod's object stays until its containers have stopped. Here a finalizer keeps it.
+    oldPod = `/api/v1/namespaces/team/pods/${pods.running('team')[0].name}`;
+    await stack.hub.patch(oldPod, { metadata: { finalizers: ['test.clusterbus.io/stopping'] } });
     const suffixes = ['certificates', 'admin', 'kubeconfigs', 'datastore', 'bootstrap-token'];
     const read = async () => Object.assign({}, ...(await Promise.all(suffixes.map(files))));
     const [before, ca] = [await read(), await files('ca')];
     await planes.patch(PLANE, {
       metadata: { annotations: { 'clusterbus.io/rotate': 'first' } },
-      spec: { certSANs: ['api.example.com'] },
+      spec: { certSANs: ['api.example.com'], apiServer: null },
     });
     const { status } = await planes.ready(PLANE);
     const after = await read();
@@ -230,6 +245,24 @@ test(
   },
   LONG,
 );
+
+test("the tenant's pods get the API's address back, however late an old API server removes it", async () => {
+  const tenant = await admin();
+  const ports = [{ name: 'https', port: 6443, protocol: 'TCP' }];
+  const areWritten = async () => {
+    expect(await tenant.get(SLICE)).toMatchObject({
+      metadata: { labels: { 'kubernetes.io/service-name': 'kubernetes' } },
+      endpoints: [{ addresses: [ADVERTISED], conditions: { ready: true } }],
+      ports,
+    });
+    expect((await tenant.get(ENDPOINTS)).subsets).toEqual([{ addresses: [{ ip: ADVERTISED }], ports }]);
+  };
+  await until(areWritten);
+  await tenant.patch(ENDPOINTS, { subsets: null });
+  await tenant.patch(SLICE, { metadata: { labels: { 'app.kubernetes.io/managed-by': null } }, endpoints: null });
+  await until(areWritten);
+  await stack.hub.patch(oldPod, { metadata: { finalizers: null } });
+});
 
 test('G10: no key or token is on the bus, in a log, or anywhere on the hub but in Secrets', async () => {
   const suffixes = ['ca', 'certificates', 'admin', 'kubeconfigs', 'datastore'];
@@ -274,7 +307,7 @@ test('G6: a second pass writes nothing on the hub, in etcd or in the tenant, eve
       hub: await versions(stack.hub, [...hub, planes.path('team'), '/apis/apps/v1/deployments']),
       // These are the kinds that only clusterbus applies there.
       tenant: metrics.filter((line) =>
-        /^apiserver_request_total.*"(configmaps|secrets|\w*bindings|roles)".*"APPLY"/.test(line),
+        /^apiserver_request_total.*"(configmaps|secrets|\w*bindings|roles|endpoint\w+)".*"APPLY"/.test(line),
       ),
     };
   };
@@ -309,3 +342,10 @@ test(
   },
   LONG,
 );
+
+test('a control plane whose pods a quota refuses says so', async () => {
+  await forbidPods(stack.hub, 'team');
+  await planes.create('team/refused');
+  const message = expect.stringContaining('exceeded quota: no-pods');
+  await planes.reaches('team/refused', 'Ready', { reason: 'PodsRefused', message });
+});

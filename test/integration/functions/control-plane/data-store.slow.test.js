@@ -273,6 +273,11 @@ test.each([
 });
 
 describe('a DataStore', () => {
+  test('says whether its tenants can stream lists', async () => {
+    const { reason } = conditionOf(await stack.hub.get(`${DATA_STORES}/default`), 'StreamingLists');
+    expect(['Supported', 'StatusDenied', 'EtcdTooOld']).toContain(reason);
+  });
+
   test('G11: serves only the namespaces that it names', async () => {
     await etcd.declare(stack, { name: 'private', namespaces: ['inside'] });
     await planes.create('outside/a', { dataStore: 'private' });

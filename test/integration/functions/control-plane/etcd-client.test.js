@@ -1,5 +1,12 @@
 // The control-plane function's own etcd client, against a real etcd, and checked with another client.
-import { admit, evict, hasKeys, isRoot, readsOutside } from '../../../../dist/functions/control-plane/etcd.js';
+import {
+  admit,
+  evict,
+  hasKeys,
+  isRoot,
+  memberVersions,
+  readsOutside,
+} from '../../../../dist/functions/control-plane/etcd.js';
 import { DAY, timestamp } from '../../../../dist/functions/control-plane/time.js';
 import { certify, newAuthority } from '../../../../dist/functions/control-plane/x509.js';
 import { TestEtcd } from '../../../support/etcd.js';
@@ -40,6 +47,19 @@ test("eviction takes a tenant's keys and not their neighbours, and can be repeat
   await evict(admin, tenancy);
   expect(await hasKeys(admin, tenancy.prefix)).toBe(false);
   expect(await etcd.root.getAll().keys()).toEqual(neighbours);
+});
+
+test('each member that is up tells a tenant its version, unless that version refuses to', async () => {
+  const { version } = await etcd.root.maintenance.status();
+  const refuses = /^3\.(5\.(2[89]|3[01])|6\.(\d|1[01]))$/.test(version);
+  const signer = { cert: admin.ca, key: etcd.files['ca.key'] };
+  const tenant = { ...admin, ...(await certify({ name: 'nobody', expires: timestamp(Date.now() + DAY) }, signer)) };
+  const away = await tcpProxy(Number(new URL(etcd.endpoint).port));
+  away.cut();
+  const endpoints = [`https://127.0.0.1:${away.port}`, etcd.endpoint];
+  expect(await memberVersions({ ...tenant, endpoints }).finally(away.close)).toEqual([
+    { endpoint: etcd.endpoint, version: refuses ? undefined : version },
+  ]);
 });
 
 test('an etcd member that is down is skipped', async () => {

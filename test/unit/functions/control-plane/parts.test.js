@@ -7,9 +7,11 @@ import fc from 'fast-check';
 import { hostOf, serviceAddress } from '../../../../dist/functions/control-plane/addresses.js';
 import { bootstrapToken } from '../../../../dist/functions/control-plane/bootstrap-token.js';
 import { nextExpiry } from '../../../../dist/functions/control-plane/certificates.js';
+import { dnsImageOf } from '../../../../dist/functions/control-plane/coredns.js';
 import { locate } from '../../../../dist/functions/control-plane/endpoint.js';
 import { argsOf } from '../../../../dist/functions/control-plane/flags.js';
 import { isUserOf, tenancyOf, userOf, workloadName } from '../../../../dist/functions/control-plane/names.js';
+import { streamingLists } from '../../../../dist/functions/control-plane/streaming-lists.js';
 import { DAY, timestamp } from '../../../../dist/functions/control-plane/time.js';
 import { refusalOf } from '../../../../dist/functions/control-plane/version.js';
 import { isRolledOut, versionIn } from '../../../../dist/functions/control-plane/workload.js';
@@ -142,7 +144,32 @@ test('G11: extra flags stay text, may replace a default, and never replace a fla
   expect(args({ name: 'oidc-groups-prefix', value: '$(HOME) --x' })).toContain('--oidc-groups-prefix=$$(HOME) --x');
   const privileged = args({ name: 'allow-privileged', value: 'false' }).filter((arg) => arg.includes('privileged'));
   expect(privileged).toEqual(['--allow-privileged=false']);
+  expect(args()).toContain('--endpoint-reconciler-type=none');
   expect(() => args({ name: 'etcd-prefix', value: '/' })).toThrow(/sets --etcd-prefix itself/);
+});
+
+test.each([
+  [{}, undefined, 'registry.k8s.io/coredns'],
+  [{ imageRepository: 'm' }, undefined, 'm'],
+  [{ imageRepository: 'm', dnsImageRepository: 'm/coredns' }, undefined, 'm/coredns'],
+  [{ imageRepository: 'm' }, 'NewReplicaSetAvailable', 'm/coredns'],
+  [{ imageRepository: 'm' }, 'ProgressDeadlineExceeded', 'm'],
+  [{ imageRepository: 'other' }, 'NewReplicaSetAvailable', 'other'],
+  [{ imageRepository: 'm', dnsImageRepository: 'm' }, 'NewReplicaSetAvailable', 'm'],
+])('with %j, and a rollout from m/coredns that is %s, CoreDNS comes from %s', (spec, reason, repository) => {
+  const template = { spec: { containers: [{ image: 'm/coredns/coredns:v1.12.1' }] } };
+  const running = reason && { spec: { template }, status: { conditions: [{ type: 'Progressing', reason }] } };
+  expect(dnsImageOf(specOf(spec), running)).toBe(`${repository}/coredns:v1.12.1`);
+});
+
+test.each([
+  [['3.4.31', '3.5.13', '3.6.12', '3.10.0'], 'Supported'],
+  [['3.6.12', undefined], 'StatusDenied'],
+  [['3.4.30'], 'EtcdTooOld'],
+  [['3.5.9'], 'EtcdTooOld'],
+  [[], 'NoAnswer'],
+])('streaming lists with etcd members that tell a tenant %j: %s', (versions, reason) => {
+  expect(streamingLists(versions.map((version) => ({ endpoint: 'https://etcd', version }))).reason).toBe(reason);
 });
 
 describe('certificates', () => {
