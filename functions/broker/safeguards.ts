@@ -26,7 +26,7 @@ export interface Safeguards {
   terminationGracePeriodSeconds?: number;
 }
 
-/** The parts of a server's pod that do this. */
+/** The settings of a server's pod that limit its memory and give it a lame duck stop. */
 export function safeguardsOf({ spec: { size, resources } }: NatsBroker): Safeguards {
   const limit = amountOf(resources?.limits?.memory);
   return {

@@ -26,7 +26,7 @@ const ignoreNotFound = (error: unknown): undefined => {
   throw error;
 };
 
-/** A client for the tenant's API, as its administrator. It leaves alone the objects that lack our label. */
+/** A client for the tenant's API, as its administrator. By default it leaves alone the objects that lack our label. */
 export class Tenant {
   private constructor(private readonly api: Connection) {}
 

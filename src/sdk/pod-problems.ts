@@ -84,7 +84,7 @@ export async function problemOf(
   return undefined;
 }
 
-/** A Deployment reports a refusal by a quota or an admission check in a condition, and a StatefulSet only in an Event. */
+/** A Deployment reports a refusal of its pods in a condition, and a StatefulSet only in an Event. */
 async function refusalOf(workload: Workload, pods: readonly Pod[], lookups: Lookups): Promise<string | undefined> {
   if (workload.kind === 'Deployment')
     return workload.status?.conditions?.find(({ type, status }) => type === 'ReplicaFailure' && status === 'True')

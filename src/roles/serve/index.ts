@@ -31,7 +31,7 @@ export async function runServe(role: RoleContext, options: ServeOptions): Promis
   const { settings, log, signal, health } = role;
   const served = new Map<string, ServedFunction>();
   const started = new AbortController();
-  // Aborts after a second SIGTERM, when the runs that are still going must stop and leave their work to another replica.
+  // Aborts after a second SIGTERM, when the remaining runs must stop and leave their work to another replica.
   const handBack = new AbortController();
   setMaxListeners(Infinity, handBack.signal);
   const ready = abortable(aborted(started.signal), signal).catch(() => undefined);

@@ -56,7 +56,9 @@ export class VersionClaim {
   get inUse(): boolean {
     const { registration, settings } = this.host;
     const within = (leases: number, since: number): boolean => performance.now() < since + leases * settings.lease;
-    const awaitsRoute = within(AWAITING_ROUTE, registration.writtenAt);
+    // A replica that registers long after its start may be a leftover of the old revision, to which no route will come.
+    const isNewRevision = registration.writtenAt < this.#startedAt + AFTER_START * settings.lease;
+    const awaitsRoute = isNewRevision && within(AWAITING_ROUTE, registration.writtenAt);
     if (!this.#calls) return awaitsRoute || within(AFTER_START, this.#startedAt);
     const routedAt = Math.max(registration.writtenAt, this.#calls.first);
     return within(AFTER_CALL, this.#calls.last) || (awaitsRoute && within(ROUTE_SETTLING, routedAt));

@@ -9,7 +9,7 @@ test.each([
   ['only started', {}, 16],
   ['was called', { calls: [1] }, 5],
   ['registered, and the route has not come', { registers: 1 }, 97],
-  ['registered long after its start', { registers: 30 }, 126],
+  ['registered long after its start', { registers: 30 }, 16],
   ['registered, and got its first call late', { registers: 1, calls: [60] }, 76],
   ['registered because of a call', { registers: 2, calls: [1] }, 18],
   ['registered, and is still being called', { registers: 1, calls: [2, 40] }, 44],
