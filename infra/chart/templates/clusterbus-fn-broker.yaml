@@ -36,6 +36,7 @@ rules:
       - events
     verbs:
       - create
+      - list
   - apiGroups:
       - ""
     resources:
@@ -55,6 +56,14 @@ rules:
       - ""
     resources:
       - persistentvolumeclaims
+    verbs:
+      - delete
+      - get
+      - list
+  - apiGroups:
+      - ""
+    resources:
+      - pods
     verbs:
       - delete
       - list

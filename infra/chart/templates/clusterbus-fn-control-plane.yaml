@@ -36,6 +36,7 @@ rules:
       - events
     verbs:
       - create
+      - list
   - apiGroups:
       - ""
     resources:
@@ -44,6 +45,12 @@ rules:
       - kube-system
     verbs:
       - get
+  - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - list
   - apiGroups:
       - ""
     resources:

@@ -230,7 +230,12 @@ spec:
                           type: boolean
                     imageRepository:
                       default: registry.k8s.io
-                      description: Where all images come from.
+                      description: Where the images come from.
+                      type: string
+                      maxLength: 200
+                      pattern: ^([a-z0-9]([-a-z0-9._:/]*[a-z0-9])?)$
+                    dnsImageRepository:
+                      description: "Where the image coredns comes from. Default: imageRepository."
                       type: string
                       maxLength: 200
                       pattern: ^([a-z0-9]([-a-z0-9._:/]*[a-z0-9])?)$
@@ -1372,7 +1377,12 @@ spec:
                       type: boolean
                 imageRepository:
                   default: registry.k8s.io
-                  description: Where all images come from.
+                  description: Where the images come from.
+                  type: string
+                  maxLength: 200
+                  pattern: ^([a-z0-9]([-a-z0-9._:/]*[a-z0-9])?)$
+                dnsImageRepository:
+                  description: "Where the image coredns comes from. Default: imageRepository."
                   type: string
                   maxLength: 200
                   pattern: ^([a-z0-9]([-a-z0-9._:/]*[a-z0-9])?)$
