@@ -1,8 +1,9 @@
 # A hub, a bus, the roles and two members, with the example fleet: see docs/guides/compose.md.
 name: clusterbus
 
-x-container: &container
-  build: .
+x-container: &container # The service `programs` builds it.
+  image: ${COMPOSE_PROJECT_NAME}:compose
+  pull_policy: never
   read_only: true
   tmpfs: [/tmp]
   cap_drop: [ALL]
@@ -12,8 +13,13 @@ x-lasting: &lasting
   restart: unless-stopped
   stop_grace_period: 20s
   healthcheck:
-    test: [CMD, node, -e, "fetch('http://127.0.0.1:9464/readyz').then(({ ok }) => process.exit(ok ? 0 : 1))"]
-    interval: 5s
+    # Bash asks, because Node is costly to start and the image has no curl.
+    test:
+      - CMD
+      - bash
+      - -c
+      - exec 3<>/dev/tcp/127.0.0.1/9464 && printf 'GET /readyz HTTP/1.0\r\n\r\n' >&3 && [[ $$(cat <&3) == 'HTTP/1.1 200 '* ]]
+    interval: 10s
     timeout: 5s
     start_period: 2m
 
@@ -119,6 +125,7 @@ services:
   # Fetches etcd, Kubernetes and nats-server from their makers, unless the volume has them.
   programs:
     <<: [*container, *scaffold]
+    build: .
     command: [programs]
     environment:
       CLUSTERBUS_CACHE_DIR: /data
