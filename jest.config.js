@@ -18,6 +18,8 @@ const UNIT = '/test/unit/.*\\.test\\.js$';
 const SLOW = '\\.slow\\.test\\.js$';
 // These hold the roles to deadlines or to short leases, so no other suite may take the processor from them.
 const ALONE = '/(deadlines|chaos)\\.slow\\.test\\.js$';
+// These start a Docker engine and nodes. Each takes the whole machine.
+const CONTAINERS = '/test/e2e/containers/.*\\.test\\.js$';
 
 export default {
   // The suites run real servers, so more at a time would overload a small machine. The quick ones spend a third of
@@ -29,8 +31,14 @@ export default {
   testTimeout: 90_000,
   projects: [
     { ...shared, displayName: 'unit', testRegex: UNIT },
-    { ...withServers, displayName: 'quick', testRegex: '\\.test\\.js$', testPathIgnorePatterns: [UNIT, SLOW] },
+    {
+      ...withServers,
+      displayName: 'quick',
+      testRegex: '\\.test\\.js$',
+      testPathIgnorePatterns: [UNIT, SLOW, CONTAINERS],
+    },
     { ...withServers, displayName: 'slow', testRegex: SLOW, testPathIgnorePatterns: [ALONE] },
     { ...withServers, displayName: 'alone', testRegex: ALONE },
+    { ...shared, displayName: 'e2e', testRegex: CONTAINERS },
   ],
 };

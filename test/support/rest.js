@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parse } from 'yaml';
 
 /** A client of the API server in a kubeconfig's first context. It shares no code with the product. */
-export function restClient(kubeconfig) {
+export function restClient(kubeconfig, agentOptions) {
   const { clusters, users } = parse(kubeconfig);
   const [{ cluster }, { user }] = [clusters[0], users[0]];
   const pem = (data) => data && Buffer.from(data, 'base64');
@@ -13,7 +13,7 @@ export function restClient(kubeconfig) {
     cert: pem(user['client-certificate-data']),
     key: pem(user['client-key-data']),
   };
-  const agent = new Agent({ ...tls, keepAlive: true, maxSockets: 32 });
+  const agent = new Agent({ ...tls, keepAlive: true, maxSockets: 32, ...agentOptions });
 
   /** Gives the answer's JSON, or else its text. A refusal throws an error with `code` and `body`. */
   async function request(method, path, body, type = 'application/json', tries = 50) {
