@@ -9,10 +9,7 @@ const INTERVALS_AT_REST = 10;
 /** The growth of the heap since the last collection, in bytes, that is worth another. */
 const WORTHWHILE = 2 ** 26;
 
-/**
- * Gives the memory of a burst back once the process has come to rest. V8 would keep up to three times the live data,
- * perhaps for ever.
- */
+/** Gives the memory of a burst back once the process has come to rest. V8 would keep it, perhaps for ever. */
 export function collectWhenIdle(interval = INTERVAL): void {
   // In a burst, the heap may grow to twice the live data. After a collection at rest V8 would allow much less.
   setFlagsFromString('--heap-growing-percent=100');
