@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
 import { ConfigMap, Namespace } from '../../api/core.js';
 import { INVENTORY_PARTS } from '../../bus/streams.js';
@@ -116,7 +117,12 @@ export class InventoryStore {
     const numbers = [...Array(INVENTORY_PARTS).keys()];
     const count = numbers.findLastIndex((number) => found.has(this.#nameOf(number))) + 1;
     const { member = '', deleted = [], released } = read(accountSchema, 'account') ?? {};
-    const parts = numbers.slice(0, count).map((number) => read(storedPartSchema, number));
+    const parts: (z.output<typeof storedPartSchema> | undefined)[] = [];
+    for (const number of numbers.slice(0, count)) {
+      // Unpacking the largest inventory takes seconds, in which leases must be renewed and other members served.
+      await setImmediate();
+      parts.push(read(storedPartSchema, number));
+    }
     this.#accountOf = member;
     this.#revision = Math.max(0, ...parts.map((part) => part?.revision ?? 0));
     const lineages = new Map(Object.entries(parts.find((part) => part?.revision === this.#revision)?.lineages ?? {}));
