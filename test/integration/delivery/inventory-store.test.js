@@ -76,7 +76,8 @@ test('G15: a deletion is refused as soon as the member has another owner, withou
   let refusal;
   const remove = () => manager.use(true, async (opened) => void (refusal = opened.refusal));
   try {
-    await manager.use(false, async ({ inventory }) => void inventory.add(ENTRY));
+    // An object that was left alone cannot drift, which would cause a check too.
+    await manager.use(false, async ({ inventory }) => void inventory.add({ ...ENTRY, left: true }));
     await remove();
     expect(refusal).toBeUndefined();
 

@@ -32,6 +32,10 @@ test("G6: a child's changes of status cause no apply", async () => {
     hub.requests.filter((each) => each.method === method && each.path.endsWith(`/${plural}/prod`));
   const runs = requests('GET', 'clusters').length;
   await stack.hub.post('/api/v1/namespaces', { metadata: { name: 'later' } });
+  const status = { lastContactTime: '2020-01-01T00:00:00Z' };
+  await stack.hub.patch(`/apis/clusterbus.io/v1alpha1/namespaces/${here.namespace}/memberclusters/prod/status`, {
+    status,
+  });
   await until(
     async () => (await member.api.get('/api/v1/namespaces/later')) && requests('GET', 'clusters').length > runs,
   );

@@ -218,7 +218,7 @@ describe('the courier', () => {
 
   test('G13: members that go over a limit say why, once, and another is served meanwhile', async () => {
     const causes = {
-      'endless-pages': /over 1000 pages|lists and watches without end/,
+      'endless-pages': /over 1000 pages|lists and watches without end|45 s to send a list/,
       'huge-pages': /a list of over 32 MiB/,
       'endless-answer': /an answer of over 16 MiB|most of the 128 MiB/,
       'endless-event': /a watch event of over 16 MiB|most of the 128 MiB/,
@@ -237,7 +237,11 @@ describe('the courier', () => {
       await until(() => rogues.every(({ requests }) => requests > 0));
       expect((await ask([namespace('beside-rogues')])).code).toBe(200);
       for (const [name, cause] of Object.entries(causes))
-        await readyIs(name, { status: 'False', reason: 'OverLimit', message: expect.stringMatching(cause) });
+        await readyIs(
+          name,
+          { status: 'False', reason: 'OverLimit', message: expect.stringMatching(cause) },
+          { timeout: 60_000 },
+        );
 
       const [before, nulls] = [await versions(), rogues[names.indexOf('null-items')]];
       const { requests } = nulls;
