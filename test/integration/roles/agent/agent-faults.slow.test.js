@@ -1,3 +1,4 @@
+import { gunzipSync } from 'node:zlib';
 import { cp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { credsAuthenticator } from 'nats';
@@ -37,6 +38,13 @@ test('a member without an agent says how to get one, and is synced once it has',
 test('an agent that was down through 1,000 changes applies only the net change', async () => {
   // A task is answered before it leaves the bus.
   await until(async () => expect(await backlogOf(stack, 'edge')).toEqual([]));
+  // The inventory is written after the answer. An object that it lacked would be sent again.
+  await until(async () => {
+    const { items } = await member.api.get(`${NAMESPACES}/clusterbus-system/configmaps`);
+    const parts = items.flatMap(({ binaryData }) => binaryData?.['json.gz'] ?? []);
+    const entries = parts.flatMap((part) => JSON.parse(gunzipSync(Buffer.from(part, 'base64'))).entries ?? []);
+    return entries.some(({ name, stamp }) => name === 'first' && stamp);
+  });
   await agent.kill();
   const names = Array.from({ length: 20 }, (_, index) => `team-${index}`);
   const [kept, gone] = [names.slice(0, 15), names.slice(15)];
