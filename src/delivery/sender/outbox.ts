@@ -135,7 +135,8 @@ export class Outbox {
 
   #toKeep(key: string): [string, unknown][] {
     const [before, after] = [this.#before.get(key), this.#after.get(key)];
-    return (after ?? before) ? [[key, after ? storedState(after) : withoutSet(before)]] : [];
+    if (after) return [[key, storedState(after)]];
+    return before ? [[key, withoutSet(before)]] : [];
   }
 
   #stateOf(key: string): DeliveryState | undefined {

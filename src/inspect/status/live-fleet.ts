@@ -6,7 +6,7 @@ import { sleep } from '../../platform/async/time.js';
 import { messageOf } from '../../platform/errors.js';
 import type { KindName } from '../../platform/kube/kind-name.js';
 import type { Kube, Scope } from '../../platform/kube/kube.js';
-import type { KubeObject } from '../../platform/kube/object.js';
+import { type KubeObject, withoutManagedFields } from '../../platform/kube/object.js';
 import { runReflector } from '../../platform/kube/reflector.js';
 import { formatName } from '../../platform/text/phrases.js';
 import type { Connections } from '../connections.js';
@@ -33,10 +33,8 @@ class WatchedKind<T extends KubeObject> {
 
   constructor(hub: Kube, kind: KindName, scope: Scope & { signal: AbortSignal }) {
     let listing = new Map<string, T>();
-    const store = (into: Map<string, T>, object: T): unknown => {
-      Reflect.deleteProperty(object.metadata, 'managedFields');
-      return into.set(formatName(object.metadata), object);
-    };
+    const store = (into: Map<string, T>, object: T): unknown =>
+      into.set(formatName(object.metadata), withoutManagedFields(object));
     this.firstList = new Promise((resolve) => {
       void runReflector<T>(hub, kind, scope, {
         listing: () => {
