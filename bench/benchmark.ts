@@ -14,6 +14,8 @@ export interface Trial {
   small: boolean;
   /** Starts fresh servers. They and all that was started on them end with the trial. */
   rig: (options?: RigOptions) => Promise<Rig>;
+  /** See `Turns.take`. Every side of a `concurrent` benchmark must call it equally often. */
+  inTurn: <T>(work: () => Promise<T>) => Promise<T>;
   say: (message: string) => void;
   /** The versions of the programs that were compared, for the report. */
   versions: Record<string, string>;
@@ -63,8 +65,8 @@ export interface Benchmark {
   size: { full: number; small: number };
   /** The number of rounds without `--rounds`, if it is not three. One is enough if a trial repeats what it times. */
   rounds?: number;
-  /** Nothing is timed, so its trials run at the same time. */
-  untimed?: boolean;
+  /** Trials that run at the same time: all of them, if nothing is timed, or a round's sides, which time `inTurn`. */
+  concurrent?: 'all' | 'sides';
   rows: readonly Row[];
   run: (trial: Trial) => Promise<Outcome>;
 }

@@ -5,6 +5,7 @@ import { clip } from '../src/platform/text/text.js';
 import type { Benchmark } from './benchmark.js';
 import type { Measured } from './results.js';
 import { Rig, type RigOptions } from './rig.js';
+import { Turns } from './turns.js';
 
 export interface Plan {
   sides: string[];
@@ -19,7 +20,13 @@ export interface Plan {
   measured: (trials: Measured[]) => void;
 }
 
-async function runTrial(benchmark: Benchmark, side: string, round: number, plan: Plan): Promise<Measured> {
+async function runTrial(
+  benchmark: Benchmark,
+  side: string,
+  round: number,
+  turns: Turns,
+  plan: Plan,
+): Promise<Measured> {
   const { size, small, say, versions } = plan;
   const controller = childOf(plan.signal);
   const { signal } = controller;
@@ -32,12 +39,14 @@ async function runTrial(benchmark: Benchmark, side: string, round: number, plan:
     versions.Kubernetes ??= await opened.stack.hub.version();
     return opened;
   };
+  const inTurn = <T>(work: () => Promise<T>): Promise<T> => turns.take(side, work);
   try {
-    return { side, round, ...(await benchmark.run({ side, round, size, small, rig, say, versions, signal })) };
+    return { side, round, ...(await benchmark.run({ side, round, size, small, rig, inTurn, say, versions, signal })) };
   } catch (error) {
     const logs = rigs.map(({ logTail }) => logTail).join('');
     throw new Error(`${side}, round ${round}: ${messageOf(error)}\n${logs}`, { cause: error });
   } finally {
+    turns.leave(side);
     controller.abort(new Error('the trial is over'));
     await Promise.all(rigs.map((each) => each.close()));
   }
@@ -47,9 +56,9 @@ async function runTrial(benchmark: Benchmark, side: string, round: number, plan:
 export async function runRounds(benchmark: Benchmark, plan: Plan): Promise<void> {
   const { sides, rounds, say } = plan;
   const trials: Measured[] = [];
-  const runAndCompare = async (side: string, round: number): Promise<void> => {
+  const runAndCompare = async (side: string, round: number, turns: Turns): Promise<void> => {
     const began = performance.now();
-    const trial = await runTrial(benchmark, side, round, plan);
+    const trial = await runTrial(benchmark, side, round, turns, plan);
     const [first = trial] = trials;
     if (!isDeepStrictEqual(trial.result, first.result)) {
       const both = [first, trial].map((each) => `${each.side}: ${clip(JSON.stringify(each.result), 2000)}`);
@@ -61,15 +70,14 @@ export async function runRounds(benchmark: Benchmark, plan: Plan): Promise<void>
     const seconds = Math.round((performance.now() - began) / 1000);
     say(`${benchmark.name}, round ${round}, ${side} (${seconds} s in all): ${figures.join(', ')}`);
   };
-  const pending = Array.from({ length: rounds }, (_, at) =>
-    [...sides.slice(at % sides.length), ...sides.slice(0, at % sides.length)].map(
-      (side) => () => runAndCompare(side, at + 1),
-    ),
-  ).flat();
-  if (benchmark.untimed) {
-    for (const end of await Promise.allSettled(pending.map((next) => next())))
+  const together = async (group: { side: string; round: number }[]): Promise<void> => {
+    const turns = new Turns(group.map(({ side }) => side));
+    for (const end of await Promise.allSettled(group.map(({ side, round }) => runAndCompare(side, round, turns))))
       if (end.status === 'rejected') throw end.reason;
-  } else {
-    for (const next of pending) await next();
-  }
+  };
+  const byRound = Array.from({ length: rounds }, (_, at) =>
+    [...sides.slice(at % sides.length), ...sides.slice(0, at % sides.length)].map((side) => ({ side, round: at + 1 })),
+  );
+  const groups = { all: [byRound.flat()], sides: byRound, none: byRound.flat().map((trial) => [trial]) };
+  for (const group of groups[benchmark.concurrent ?? 'none']) await together(group);
 }

@@ -86,7 +86,7 @@ export const rest: Benchmark = {
     'The others wait for their agents. There is no Propagation. Memory is that of all roles and NATS.',
   sides: [OURS],
   size: { full: 1000, small: 10 },
-  untimed: true,
+  concurrent: 'all',
   rows: [
     { title: 'At rest: hub writes', of: { figure: WRITES }, must: { atMost: 0 } },
     {

@@ -51,10 +51,10 @@ const hubRequestsOf = ({ requests }: Cost): number => sum(Object.values(requests
 const p99Of = ({ times }: Change): number => percentile(times, 0.99);
 
 /** Returns a function that creates one more namespace, and resolves when all is at rest again. */
-function changer({ small, say }: Trial, rig: Rig, tag: string, members: Simulated, side: Spreader) {
+function changer({ side: name, small, say, inTurn }: Trial, rig: Rig, tag: string, members: Simulated, side: Spreader) {
   const { hub, signal } = rig;
   let sent = 0;
-  return async (what: string): Promise<Change> => {
+  const change = async (what: string): Promise<Change> => {
     const namespace = namespaceOf(tag, sent++);
     const [before, metered] = [await members.served(), await rig.meter()];
     const began = Number(process.hrtime.bigint()) / 1e6;
@@ -69,11 +69,12 @@ function changer({ small, say }: Trial, rig: Rig, tag: string, members: Simulate
     }
     const [cost, after] = [await metered(), await members.served()];
     const times = arrivals.map((time) => time - began);
-    const change = { times, cost, requests: after.requests - before.requests, writes: after.writes - before.writes };
-    const counts = `${hubRequestsOf(cost)} hub requests, ${change.writes} writes at members`;
-    say(`  ${what}: p99 ${Math.round(p99Of(change))} ms, ${cpuOf(cost).toFixed(2)} s of CPU, ${counts}`);
-    return change;
+    const made = { times, cost, requests: after.requests - before.requests, writes: after.writes - before.writes };
+    const counts = `${hubRequestsOf(cost)} hub requests, ${made.writes} writes at members`;
+    say(`  ${name}, ${what}: p99 ${Math.round(p99Of(made))} ms, ${cpuOf(cost).toFixed(2)} s of CPU, ${counts}`);
+    return made;
   };
+  return (what: string): Promise<Change> => inTurn(() => change(what));
 }
 
 function figuresOf(changes: Change[], cost: Cost, { kubeconfigs, reachable }: Simulated): Outcome['figures'] {
@@ -159,9 +160,10 @@ function spread(variant: Variant): Benchmark {
     `${AFTERMATH / 1000} s after the last answer, and hub requests leave out watches.` +
     (nodes ? ` The bus has ${nodes} nodes, and as many replicas.` : '') +
     (sides.includes(DIRECT)
-      ? ' The direct side watches the hub, posts to all members at once over open connections, and keeps no record.'
+      ? ' The direct side watches the hub, posts to all members at once over open connections, and keeps no record. ' +
+        'It has a hub and members of its own, and the sides make their changes in turn.'
       : '');
-  return { name, method, sides, size, rounds: 1, rows, run: (trial) => run(trial, variant) };
+  return { name, method, sides, size, rounds: 1, concurrent: 'sides', rows, run: (trial) => run(trial, variant) };
 }
 
 const againstDirect = (figure: string) => ({ of: { figure }, against: { figure, side: DIRECT } });

@@ -11,7 +11,7 @@ const [kubeconfig, file = ''] = process.argv.slice(2);
 const hub = new Kube(ownEndpoint({ kubeconfig }));
 // With this timeout, its idle connections outlast the benchmark's long rest.
 const members = (JSON.parse(readFileSync(file, 'utf8')) as string[]).map(
-  (text) => new Transport(parseTenantKubeconfig(text), 120_000),
+  (text) => new Transport(parseTenantKubeconfig(text), 240_000),
 );
 
 let version = '';

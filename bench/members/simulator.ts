@@ -153,7 +153,8 @@ const answering = createServer({ cert: process.env.CERT, key: process.env.KEY },
   request.setEncoding('utf8').on('data', (chunk: string) => (body += chunk));
   request.on('end', () => serve(request, body, response));
 });
-answering.keepAliveTimeout = 90_000;
+// Longer than the long rest, so that the direct side keeps its connections.
+answering.keepAliveTimeout = 120_000;
 
 /** A port whose members answer until the outage. From then on `fail` gets its connections. */
 const unreliable = (fail: (socket: Socket) => void): Server =>
