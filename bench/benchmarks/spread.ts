@@ -64,7 +64,7 @@ function changer({ side: name, small, say, inTurn }: Trial, rig: Rig, tag: strin
     ]);
     await side.answered();
     if (!small) {
-      await sleep(AFTERMATH, signal);
+      await sleep(side.aftermath, signal);
       await settle(side.idleAtRest, signal);
     }
     const [cost, after] = [await metered(), await members.served()];
@@ -222,7 +222,6 @@ export const spreads = [
     size: { full: 5000, small: 40 },
     sides: [OURS],
     changes: 5,
-    atRest: true,
     rows: [
       {
         title: 'CPU for each member: 5,000 simulated members against 1,000',

@@ -9,7 +9,7 @@ import { type Child, settle } from '../child.js';
 import type { Rig } from '../rig.js';
 import { until } from '../until.js';
 import { Answers } from './answers.js';
-import { addMember, hasCondition, isSynced, type Roles } from './fan-out.js';
+import { addMember, AFTERMATH, hasCondition, isSynced, type Roles } from './fan-out.js';
 import { isReachable, type Simulated } from './simulated.js';
 
 export const DIRECT = 'direct';
@@ -17,6 +17,8 @@ export const DIRECT = 'direct';
 export interface Spreader {
   /** The processes that are idle at rest. A courier is not, since it probes. */
   idleAtRest: Child[];
+  /** Milliseconds after the last answer in which all that follows from a change is done. */
+  aftermath: number;
   /** Waits until each reachable member has answered one more namespace. It asks nothing of any server. */
   answered: () => Promise<void>;
   /** Waits until the hub shows the members as they are. It lists them, so call it outside what is timed or counted. */
@@ -29,7 +31,7 @@ export async function spreadDirectly(rig: Rig, { kubeconfigs }: Simulated): Prom
   const args = [fileURLToPath(new URL('direct.js', import.meta.url)), rig.env.KUBECONFIG, file];
   const direct = rig.start(DIRECT, { program: process.execPath, args, env: {} });
   await direct.says(/watching/);
-  return { idleAtRest: [direct], answered: () => Promise.resolve(), reported: () => Promise.resolve() };
+  return { idleAtRest: [direct], aftermath: 0, answered: () => Promise.resolve(), reported: () => Promise.resolve() };
 }
 
 const PREFIX = 'member-';
@@ -61,6 +63,7 @@ export async function spreadWith(roles: Roles, rig: Rig, { kubeconfigs, timeout 
   answers.forget();
   return {
     idleAtRest,
+    aftermath: AFTERMATH,
     async answered() {
       let waiting = [...kubeconfigs.keys()].filter(isReachable).map((index) => PREFIX + String(index));
       const allAnswered = (): boolean => {

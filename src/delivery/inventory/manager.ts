@@ -29,16 +29,20 @@ const SAVE_AGAIN = 60_000;
 const MOST_GONE = 2000;
 
 /** What all the members of this process have in common: their number, and when one last had a task. */
-const all: { members: number; lastTaskAt: number; quiet?: Promise<void> } = { members: 0, lastTaskAt: 0 };
+const all: { members: number; lastTaskAt: number; lull?: Promise<void> } = { members: 0, lastTaskAt: 0 };
 const checks = new BusyLimit(32);
 
-/** Other members' tasks go ahead of writing behind: they are what a person is waiting for. All members share one wait. */
-function untilQuiet(): Promise<void> {
-  const wait = async (latest: number): Promise<void> => {
-    const left = (): number => Math.min(all.lastTaskAt + QUIET, latest) - performance.now();
-    while (left() > 0) await sleep(left());
-  };
-  return (all.quiet ??= wait(performance.now() + MOST_BEHIND).finally(() => (all.quiet = undefined)));
+/**
+ * Other members' tasks go ahead of writing behind: they are what a person is waiting for. So `write` waits for a lull,
+ * and for the next one if tasks have come again by its turn. All members share one wait.
+ */
+async function whenQuiet(write: () => Promise<void>): Promise<void> {
+  const latest = performance.now() + MOST_BEHIND;
+  const left = (): number => Math.min(all.lastTaskAt + QUIET, latest) - performance.now();
+  const tryWrite = (): Promise<boolean> => (left() > 0 ? Promise.resolve(false) : write().then(() => true));
+  do {
+    while (left() > 0) await (all.lull ??= sleep(left()).finally(() => (all.lull = undefined)));
+  } while (!(await checks.run(tryWrite)));
 }
 
 export interface ManagerContext {
@@ -131,10 +135,8 @@ export class InventoryManager {
     const at = performance.now() + delay;
     if (this.signal.aborted || at >= (this.#next?.at ?? Infinity)) return;
     clearTimeout(this.#next?.timer);
-    const check = async (): Promise<void> => {
-      if (this.#behind) await untilQuiet();
-      await checks.run(() => this.#check());
-    };
+    const check = (): Promise<void> =>
+      this.#behind ? whenQuiet(() => this.#check()) : checks.run(() => this.#check());
     this.#next = { at, timer: setTimeout(() => void check(), delay) };
   };
 
