@@ -59,7 +59,7 @@ export async function* watchHealth(kube: Kube, signal: AbortSignal, breach?: str
     // The longer a member has been away, the less a quick return is to be expected.
     const retry = Math.max(backoff(failures, 200, shortest), Math.min((now - failingSince) / 4, LONGEST_RETRY));
     const wait = failures > 0 ? retry : Math.min(LONGEST_INTERVAL, silence) * (1 - Math.random() / 8);
-    alarm.ringBy(withTimerSlack(failures > 0 ? now + wait : Math.min(now + wait, probation.nextChange(began))));
+    alarm.ringBy(withTimerSlack(failures > 0 ? now + wait : Math.min(now + wait, probation.nextChange(began)), wait));
     await alarm.rung();
   }
 }

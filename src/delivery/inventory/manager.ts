@@ -153,7 +153,7 @@ export class InventoryManager {
         // What looks like drift may be the work of a new owner, which must not be undone.
         if ((await session.drift.check()) || probe) await verify(session);
         await this.#flush(session, { idle: true, probe });
-        if (probe) session.probeAt = withTimerSlack(performance.now() + this.#probeInterval);
+        if (probe) session.probeAt = withTimerSlack(performance.now() + this.#probeInterval, this.#probeInterval);
         this.#wake(session.drift.waiting ? 1000 : Math.max(1, session.probeAt - performance.now()));
       });
       this.#failures = 0;
@@ -210,7 +210,7 @@ export class InventoryManager {
     const report = new InventoryReporter(bus, member, inventory);
     const began = performance.now();
     // Members that are opened together are probed at different times.
-    const probeAt = withTimerSlack(began + Math.random() * this.#probeInterval);
+    const probeAt = withTimerSlack(began + Math.random() * this.#probeInterval, this.#probeInterval);
     return { lifetime, began, inventory, store, report, drift, savedAt: -Infinity, probeAt };
   }
 }

@@ -50,10 +50,11 @@ export function stopwatch(): () => number {
   return () => Math.max(performance.now() - monotonic, Date.now() - wall);
 }
 
-const TIMER_SLACK = 250;
-
 /**
- * Rounds a time of `performance.now()` up to a quarter of a second. Periodic work for many members then runs
- * together, which costs far less than waking the process for each.
+ * Rounds a time of `performance.now()` up to a quarter of a second, or to a second for work with a long `period`.
+ * Periodic work for many members then runs together, which costs far less than waking the process for each.
  */
-export const withTimerSlack = (time: number): number => Math.ceil(time / TIMER_SLACK) * TIMER_SLACK;
+export function withTimerSlack(time: number, period: number): number {
+  const slack = period > 10_000 ? 1000 : 250;
+  return Math.ceil(time / slack) * slack;
+}

@@ -164,7 +164,7 @@ export class Kube {
       const now = performance.now();
       quickEnds = from === resourceVersion && now - started < 500 ? quickEnds + 1 : 0;
       guard?.noteWatchEnd(path, quickEnds > 0);
-      if (guard && now - started > silence / 2) await sleep(withTimerSlack(now) - now, scope.signal);
+      if (guard && now - started > silence / 2) await sleep(withTimerSlack(now, now - started) - now, scope.signal);
     }
     throw new Error(`${this.transport.server} keeps ending the watch of ${kind.kind} at once`);
   }
