@@ -25,6 +25,7 @@ const PACKAGES = {
   node: 'nodejs=22',
   'node-26': 'nodejs=26',
   prometheus: 'prometheus=2.34',
+  traefik: 'traefik=3.7',
 };
 
 /** The path of a program. `CLUSTERBUS_TEST_<NAME>` names it outright. The first call may take a minute. */

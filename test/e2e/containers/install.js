@@ -4,10 +4,10 @@ import { buildImage } from '../../support/containers/product-images.js';
 
 export const SYSTEM = 'clusterbus-system';
 
-/** Builds the working tree's image. Loads it, the bus's and any `others` into each cluster. */
-export async function loadProduct({ engine, clusters }, ...others) {
+/** Builds the working tree's image. Loads it, the bus's and those that `others()` then gives into each cluster. */
+export async function loadProduct({ engine, clusters }, others) {
   const bus = `nats:${NATS_SERVER_VERSION}`;
   await engine.provide(bus, natsImage);
-  const images = [await buildImage(engine), bus, ...others];
+  const images = [await buildImage(engine), bus, ...(await others())];
   await Promise.all(Object.values(clusters).map((cluster) => cluster.load(...images)));
 }

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { launch } from '../../support/command.js';
 import { machineState } from '../../support/containers/machine-state.js';
-import { COLD } from '../../support/containers/use-engine.js';
+import { COLD, USES_OWN_ENGINE } from '../../support/containers/use-engine.js';
 import { processesIn } from '../../support/processes.js';
 import { until } from '../../support/until.js';
 
@@ -14,9 +14,7 @@ const OWNER = `
   const seen = await host.sh('ip route; findmnt -no OPTIONS --target /proc/sys/vm/swappiness | cut -d, -f1');
   console.log(JSON.stringify({ dir: host.dir, seen }));`;
 
-const own = process.env.CLUSTERBUS_TEST_DOCKER || process.env.CLUSTERBUS_TEST_KIND;
-
-(own ? test.skip : test)(
+(USES_OWN_ENGINE ? test.skip : test)(
   "a host has no route and cannot write the machine's sysctls, and leaves nothing when its test is killed",
   async () => {
     const before = machineState();

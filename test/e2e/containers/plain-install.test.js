@@ -53,7 +53,7 @@ beforeAll(async () => {
   // The release's own command comes out of its image.
   const folder = `${lab.shell.dir}/release`;
   const copy = `id=$(docker create ${image}); docker cp $id:/app ${folder}; docker rm $id`;
-  await Promise.all([loadProduct(lab, image), engine.shell.sh(copy)]);
+  await Promise.all([loadProduct(lab, () => [image]), engine.shell.sh(copy)]);
   release = { image, command: `node ${folder}/dist/src/cli/main.js` };
 }, COLD);
 

@@ -26,3 +26,7 @@ export const restarted = (pods) =>
   pods
     .filter(({ status }) => status.containerStatuses?.some(({ restartCount }) => restartCount > 0))
     .map(({ metadata }) => metadata.name);
+
+/** The `Ready` condition of the object at a path. */
+export const conditionAt = async (api, path) =>
+  (await api.get(path)).status?.conditions?.find(({ type }) => type === 'Ready');

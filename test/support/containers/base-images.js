@@ -22,7 +22,8 @@ export const programImage = (program, path) => ({
 
 export const busyboxImage = () => ({ script: 'busybox', changes: ['ENTRYPOINT ["/bin/sleep", "infinity"]'] });
 
-export const natsImage = async () => programImage((await findPrograms(['nats-server']))['nats-server'], '/nats-server');
+export const natsImage = async (path = '/nats-server') =>
+  programImage((await findPrograms(['nats-server']))['nats-server'], path);
 
 /**
  * Stands in for node:22-slim. Like that image it has Bash, and neither wget nor nc. It also has an npm cache with the

@@ -7,6 +7,7 @@ const PACKAGES = [
   'conntrack',
   'containerd',
   'containernetworking-plugins',
+  'curl',
   'docker.io',
   'iproute2',
   'iptables',

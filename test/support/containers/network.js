@@ -2,7 +2,7 @@ import { succeed } from '../checkout.js';
 import { debianRoot } from './debian.js';
 import { Host } from './host.js';
 
-const ROUTER = '10.200.0.1';
+export const ROUTER = '10.200.0.1';
 
 /**
  * Hosts on one bridge. The first is the `workstation`, where a test types its commands. It also routes between the
@@ -13,6 +13,7 @@ export class Network {
 
   async start() {
     this.workstation = await this.#startHost('workstation');
+    this.workstation.address = ROUTER;
     await this.workstation.sh(`ip link add lan type bridge; ip address add ${ROUTER}/24 dev lan; ip link set lan up
       echo 1 > /proc/sys/net/ipv4/ip_forward`);
   }

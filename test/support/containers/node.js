@@ -1,6 +1,6 @@
 import { tool } from '../tools.js';
 
-export const SANDBOX_IMAGE = 'dev.local/sandbox:1';
+export const SANDBOX_IMAGE = 'registry.k8s.io/pause:3.10';
 
 const CONTAINERD = `version = 2
 [plugins."io.containerd.grpc.v1.cri"]

@@ -6,16 +6,18 @@ import { OwnEngine } from './own-engine.js';
 /** For a hook or a test that may have to fetch programs or build images. */
 export const COLD = 1_800_000;
 
+/** Whether the user has asked for their own Docker or kind. */
+export const USES_OWN_ENGINE = Boolean(process.env.CLUSTERBUS_TEST_DOCKER || process.env.CLUSTERBUS_TEST_KIND);
+
 /** Gives a suite a Docker engine. Unless that is the user's, the suite fails if it leaves a trace on this machine. */
 export function useEngine() {
-  const own = process.env.CLUSTERBUS_TEST_DOCKER || process.env.CLUSTERBUS_TEST_KIND;
-  const engine = own ? new OwnEngine() : new Engine();
+  const engine = USES_OWN_ENGINE ? new OwnEngine() : new Engine();
   const before = machineState();
   globalThis.showProgress = true;
   beforeAll(() => engine.start(), COLD);
   globalThis.afterSuite.push(async () => {
     await engine.stop();
-    if (!own) assert.deepEqual(machineState(), before);
+    if (!USES_OWN_ENGINE) assert.deepEqual(machineState(), before);
   });
   return engine;
 }
