@@ -5,21 +5,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
-import { onPath } from '../../../dist/src/dev/programs/executables.js';
 import { until } from '../until.js';
 import { debianRoot } from './debian.js';
+import { obstacle, SYSTEM_PATH as PATH } from './requirements.js';
 import { Shell } from './shell.js';
 
 const SCRIPT = fileURLToPath(new URL('host.sh', import.meta.url));
-const PATH = '/usr/sbin:/usr/bin:/sbin:/bin';
-
-function checkMachine() {
-  if (process.platform === 'linux' && process.getuid() === 0 && onPath('apt-get', { PATH }).length > 0) return;
-  throw new Error(
-    "These tests start their own Docker engine and nodes, which needs root on Linux, with Debian's apt-get. " +
-      'To use your own, set CLUSTERBUS_TEST_DOCKER and CLUSTERBUS_TEST_KIND: see CONTRIBUTING.md.',
-  );
-}
 
 /**
  * A machine within this one, with Debian's container programs and no route out. It sees this machine's files, but has
@@ -31,7 +22,8 @@ export class Host extends Shell {
   #daemons = [];
 
   static async start(name) {
-    checkMachine();
+    const why = obstacle();
+    if (why) throw new Error(why);
     const host = new Host(name, mkdtempSync(join(tmpdir(), 'clusterbus-host-')), await debianRoot());
     const failure = await Promise.race([once(host.#keeper.stdout, 'data').then(() => undefined), host.#ended]);
     if (failure) throw new Error(`The host ${name} did not start: ${failure.stderr}`);
