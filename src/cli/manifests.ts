@@ -4,7 +4,7 @@ import { defaultPropagation } from '../api/propagation.js';
 import { installOf, type InstallOptions } from '../install/manifests/install.js';
 import { OLDEST_KEDA } from '../install/manifests/keda.js';
 import { LONGEST_CALL, longestRun } from '../install/manifests/knative.js';
-import { NAMESPACE } from '../install/manifests/names.js';
+import { namespaceAt } from '../install/manifests/names.js';
 import { PROBE_PORT, RESERVED_VARIABLES } from '../install/manifests/pod.js';
 import { UsageError } from '../platform/errors.js';
 import { readSettings } from '../platform/process/settings.js';
@@ -28,10 +28,13 @@ interface Flags extends CheckFlags {
   propagate?: string[];
   env?: string[];
   crds?: boolean;
+  podSecurity?: 'baseline' | 'restricted';
   defaultPropagation?: boolean;
 }
 
 export async function manifests(sources: string[], flags: Flags): Promise<void> {
+  if (flags.podSecurity && (!flags.crds || sources.length > 0))
+    throw new UsageError('--pod-security labels the namespace, which only "manifests --crds" without functions prints');
   if (flags.defaultPropagation) return printManifests([defaultPropagation]);
   const env = Object.fromEntries(flags.env?.map(parseVariable) ?? []);
   readSettings(env);
@@ -48,7 +51,7 @@ export async function manifests(sources: string[], flags: Flags): Promise<void> 
     throw new UsageError(`--propagate needs ${senders.join(' or ')}: add it to --functions`);
   // A function's CRDs leave out the kinds that it only watches, because someone else installs and deletes those.
   const crds = crdsOf(functions.flatMap(({ definitions }) => definitions.map((each) => ({ ...each, watches: [] }))));
-  if (flags.crds) return whole ? printManifests([NAMESPACE, ...allCrds()]) : printOwnCrds(crds, flags);
+  if (flags.crds) return whole ? printManifests([namespaceAt(flags.podSecurity), ...allCrds()]) : printOwnCrds(crds, flags);
 
   const options = { ...flags, whole, image: imageOf(flags.image), busUrl, env, propagate };
   printManifests([...installOf(functions, options).values()].flat());

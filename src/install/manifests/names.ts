@@ -34,12 +34,17 @@ export const metadataOf = (name: string, app = name): Manifest['metadata'] => ({
   labels: labelsOf(app),
 });
 
-/** Knative's sidecar has no seccomp profile unless its operator asks for that, so `restricted` only warns. */
-export const NAMESPACE: Manifest = {
+/**
+ * The install's namespace, which enforces a Pod Security level. Knative's sidecar has no seccomp profile unless its
+ * operator asks for that, so by default `restricted` only warns.
+ */
+export const namespaceAt = (level: 'baseline' | 'restricted' = 'baseline'): Manifest => ({
   apiVersion: 'v1',
   kind: 'Namespace',
   metadata: {
     name: SYSTEM_NAMESPACE,
-    labels: { 'pod-security.kubernetes.io/enforce': 'baseline', 'pod-security.kubernetes.io/warn': 'restricted' },
+    labels: { 'pod-security.kubernetes.io/enforce': level, 'pod-security.kubernetes.io/warn': 'restricted' },
   },
-};
+});
+
+export const NAMESPACE = namespaceAt();

@@ -31,13 +31,10 @@ const membersSynced = () =>
     kubectl -n fleet wait memberclusters dialled pushed --for=condition=$condition --timeout=2m
   done`);
 
-/** The guide's commands, for an install and for an upgrade. */
-async function install({ command, image }) {
-  await sh(`${command} manifests --crds | kubectl apply -f -`);
-  await enforceRestricted('hub');
-  await sh(`${command} credentials install
+/** The guide's commands that follow the CRDs, for an install and for an upgrade. */
+const install = ({ command, image }) =>
+  sh(`${command} credentials install
     ${command} manifests --image ${image} ${FLAGS} | kubectl apply -f -`);
-}
 
 async function joinAgent({ command, image }) {
   await sh(`${command} join fleet/dialled --image ${image} --bus-url ${busUrl()} --bus-ca ca.crt |
@@ -64,6 +61,8 @@ test(
       openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=bus -keyout tls.key -out ca.crt \
         -addext subjectAltName=DNS:clusterbus-bus.${SYSTEM}.svc,IP:${hub.address}
       kubectl -n ${SYSTEM} create secret generic clusterbus-bus-tls --from-file=ca.crt,tls.key,tls.crt=ca.crt`);
+    await sh(`${release.command} manifests --crds | kubectl apply -f -`);
+    await enforceRestricted('hub');
     await install(release);
     await sh(`kubectl -n ${SYSTEM} wait deployment --all --for=condition=Available --timeout=5m
       kubectl -n ${SYSTEM} expose service clusterbus-bus --name clusterbus-bus-public --type NodePort \
@@ -104,6 +103,7 @@ test(
     const uids = await uidsOnMembers();
     const next = { command: 'clusterbus', image: IMAGE };
     await underTraffic(route, 'upgrade', async () => {
+      await sh('clusterbus manifests --crds --pod-security restricted | kubectl apply -f -');
       await install(next);
       await rolledOut(hub.api, SYSTEM);
       await joinAgent(next);

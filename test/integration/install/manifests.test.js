@@ -49,6 +49,15 @@ test.each(['crds', 'deployments', 'keda', 'knative'])('infra/%s builds to what t
   expect(byId(await build(`infra/${base}`))).toEqual(byId(printed[base]));
 });
 
+test('the namespace enforces baseline, or the level that --pod-security names', async () => {
+  const levelIn = ([namespace]) => namespace.metadata.labels['pod-security.kubernetes.io/enforce'];
+  const print = (...args) => stack.cli(['manifests', ...args, '--pod-security', 'restricted']);
+  expect(levelIn(printed.crds)).toBe('baseline');
+  expect(levelIn(documentsIn(await succeeds(print('--crds'))))).toBe('restricted');
+  for (const refused of await Promise.all([print(), print(BADGE, '--crds')]))
+    expect(refused).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('labels the namespace') });
+});
+
 test('an overlay sets the image of every role and function', async () => {
   const folder = join(stack.dir, 'overlay');
   const images = [{ name: 'clusterbus', newName: 'example.com/bus', newTag: '1' }];
