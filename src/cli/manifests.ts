@@ -51,7 +51,8 @@ export async function manifests(sources: string[], flags: Flags): Promise<void> 
     throw new UsageError(`--propagate needs ${senders.join(' or ')}: add it to --functions`);
   // A function's CRDs leave out the kinds that it only watches, because someone else installs and deletes those.
   const crds = crdsOf(functions.flatMap(({ definitions }) => definitions.map((each) => ({ ...each, watches: [] }))));
-  if (flags.crds) return whole ? printManifests([namespaceAt(flags.podSecurity), ...allCrds()]) : printOwnCrds(crds, flags);
+  if (flags.crds)
+    return whole ? printManifests([namespaceAt(flags.podSecurity), ...allCrds()]) : printOwnCrds(crds, flags);
 
   const options = { ...flags, whole, image: imageOf(flags.image), busUrl, env, propagate };
   printManifests([...installOf(functions, options).values()].flat());

@@ -202,7 +202,10 @@ program
   .option('--no-disruption-budgets', 'leave out the PodDisruptionBudgets, as for a hub with one node')
   .option('--crds', 'print only what outlives an install: the CRDs and the namespace')
   .addOption(
-    new Option('--pod-security <level>', 'with --crds: the level that the namespace enforces (default: baseline)').choices(['baseline', 'restricted']),
+    new Option(
+      '--pod-security <level>',
+      'with --crds: the level that the namespace enforces (default: baseline)',
+    ).choices(['baseline', 'restricted']),
   )
   .option('--check', "with files and --crds: fail unless the hub confirms that they replace nobody else's CRD")
   .option('--no-check', 'with files and --crds: do not ask the hub (default: ask it if it can be reached)')

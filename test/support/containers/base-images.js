@@ -14,9 +14,9 @@ libraries() { { ldd "$1" || true; } | { grep -oE ' /(usr/)?lib[^ ]+|^\\s/lib[^ ]
 busybox() { cp /usr/bin/busybox bin; for name in $(bin/busybox --list | grep -vx busybox); do ln -s busybox bin/$name; done; }
 `;
 
-/** An image with one program at `path`, which is its entry point. */
+/** An image with one program at `path`, which is its entry point. Some need the loader, although `ldd` does not list it. */
 export const programImage = (program, path) => ({
-  script: `install -D ${program} .${path}; libraries ${program}`,
+  script: `install -D ${program} .${path}; libraries ${program}; cp -L --parents /lib*/ld-linux* .`,
   changes: [`ENTRYPOINT ["${path}"]`, 'ENV PATH=/usr/local/bin:/bin'],
 });
 

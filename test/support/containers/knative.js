@@ -42,8 +42,12 @@ export async function knativeManifests() {
   const [crds, core] = await Promise.all(['serving-crds.yaml', 'serving-core.yaml'].map(manifest));
   const documents = parseAllDocuments(core.replace(PUBLISHED_IMAGE, (_, program) => imageOf(program)));
   const objects = documents.map((each) => each.toJSON()).filter((each) => each && !/^Custom/.test(each.kind));
-  // The node has too few processors for what Knative reserves.
-  for (const { kind, spec } of objects) if (kind === 'Deployment') delete spec.template.spec.containers[0].resources;
+  // The node has too few processors for what Knative reserves, or to answer every probe within a second.
+  for (const { spec } of objects.filter(({ kind }) => kind === 'Deployment')) {
+    const [container] = spec.template.spec.containers;
+    container.resources = { requests: { cpu: '50m' } };
+    for (const probe of [container.readinessProbe, container.livenessProbe]) probe.timeoutSeconds = 20;
+  }
   const network = objects.find(({ metadata }) => metadata.name === 'config-network');
   network.data = { 'ingress-class': 'traefik.ingress.networking.knative.dev' };
   return { crds, objects };

@@ -18,7 +18,12 @@ export async function startWithWrongImage({ engine, clusters: { hub } }) {
   const { api } = hub;
   const image = 'dev.local/nats:mistyped';
   const spec = { size: 3, image, service: { type: 'NodePort' } };
-  await api.post(BROKERS, { apiVersion: 'clusterbus.io/v1alpha1', kind: 'NatsBroker', metadata: { name: 'orders' }, spec });
+  await api.post(BROKERS, {
+    apiVersion: 'clusterbus.io/v1alpha1',
+    kind: 'NatsBroker',
+    metadata: { name: 'orders' },
+    spec,
+  });
   await engine.provide(IMAGE, () => natsImage('/usr/local/bin/nats-server'));
   await hub.load(IMAGE);
   const fault = { status: 'False', reason: 'ImagePullFailed', message: expect.stringContaining(image) };

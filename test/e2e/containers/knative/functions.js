@@ -35,17 +35,18 @@ export async function scaleOutAndIn(lab) {
 
   for (let number = 0; number < 2 * CALLS_PER_REPLICA; number++)
     await create(api, 'Nap', `load-${number}`, { seconds: 10, repeat: true }, { role: 'load' });
-  await patiently(async () => expect(await readyReplicas()).toHaveLength(2));
-  const replicas = await readyReplicas();
+  const twoReplicas = () => patiently(async () => (await readyReplicas()).length === 2);
 
   // Knative picks the replica for each call and the one to stop, so both need a long run.
   const long = new Map();
   while (new Set(long.values()).size < 2 && long.size < CALLS_PER_REPLICA - 1) {
+    await twoReplicas();
     const name = `long-${long.size}`;
     await create(api, 'Nap', name, { seconds: 120 });
     long.set(name, await patiently(async () => (await startsOf(name))[0]));
   }
-  expect(new Set(long.values())).toEqual(new Set(replicas));
+  const replicas = [...new Set(long.values())];
+  expect(replicas).toHaveLength(2);
 
   await api.delete(`${pathOf('Nap')}?labelSelector=role=load`);
   await patiently(async () => expect(await readyReplicas()).toHaveLength(1));

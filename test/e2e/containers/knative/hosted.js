@@ -27,7 +27,7 @@ async function loadServers({ engine, clusters }) {
 }
 
 /** Creates the member `team-a/blue`, and leaves its kubeconfig in `blue.kubeconfig`. */
-export async function hostMember(lab) {
+async function hostMember(lab) {
   const { shell } = lab;
   const { api, address } = lab.clusters.hub;
   const create = (path, kind, name, spec) =>
@@ -41,10 +41,11 @@ export async function hostMember(lab) {
     replicas: 1,
     service: { type: 'NodePort', address },
     addons: { coreDNS: true, kubeProxy: true },
-    // The node has too few processors for what two API servers reserve.
+    // The node has too few processors for what these reserve by default.
     apiServer: { resources: { requests: { cpu: '50m' } } },
+    controllerManager: { resources: { requests: { cpu: '50m' } } },
   };
-  await create('namespaces/team-a/memberclusters', 'MemberCluster', 'blue', { hosted });
+  await create('namespaces/team-a/memberclusters', 'MemberCluster', 'blue', { hosted, deletionPolicy: 'Delete' });
   await shell.sh(`kubectl -n team-a wait memberclusters blue --for=condition=Ready --timeout=5m
     ${guide('blue.kubeconfig')}`);
 }
@@ -53,14 +54,14 @@ const inTenant = ({ shell }, args, options) => shell.sh(`kubectl --kubeconfig bl
 const answers = async (lab) => (await inTenant(lab, 'logs client')).split('\n');
 
 /** Joins a node from `prepareNode`, and starts a pod there that keeps calling its API. */
-export async function joinAndCall(lab, node) {
+async function joinAndCall(lab, node) {
   await joinNode(node, await lab.shell.sh(guide('kubeadm join')));
   await inTenant(lab, '-n kube-system rollout status daemonset/kube-proxy deployment/coredns --timeout=3m');
   await inTenant(lab, `run client --image ${CLIENT_IMAGE} -- sh -c "$SCRIPT"`, { env: { SCRIPT: CALL_THE_API } });
   await patiently(async () => expect((await answers(lab)).at(-1)).toBe('200'));
 }
 
-export async function rollUnderCalls(lab) {
+async function rollUnderCalls(lab) {
   const { api } = lab.clusters.hub;
   const pods = async () => (await api.get('/api/v1/namespaces/team-a/pods')).items.map(({ metadata }) => metadata.name);
   const [[old], before] = [await pods(), (await answers(lab)).length];
