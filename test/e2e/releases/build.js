@@ -16,7 +16,7 @@ function folderOf(commit) {
 }
 
 /** Why this checkout cannot be expected to have the commit. In a full clone, a missing commit fails the build. */
-function reasonToSkip(commit) {
+export function reasonToSkip(commit) {
   if (!existsSync(join(ROOT, '.git'))) return 'this copy has no git history';
   const git = (...args) => spawnSync('git', args, { cwd: ROOT, env: userEnv(), encoding: 'utf8' });
   const shallow = git('rev-parse', '--is-shallow-repository').stdout?.trim() === 'true';
