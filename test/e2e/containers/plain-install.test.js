@@ -4,6 +4,7 @@ import { buildReleaseImage, IMAGE } from '../../support/containers/product-image
 import { useClusters } from '../../support/containers/use-clusters.js';
 import { COLD } from '../../support/containers/use-engine.js';
 import { configMaps, propagation, PROPAGATIONS } from '../../support/fleet.js';
+import { reasonToSkip } from '../releases/build.js';
 import { RELEASES } from '../releases/list.js';
 import { loadProduct, SYSTEM } from './install.js';
 import { converged, underTraffic } from './traffic.js';
@@ -13,7 +14,11 @@ const lab = useClusters({ hub: { nodes: 1 }, dialled: { nodes: 1 }, pushed: { no
 const FLAGS = '--bus-tls --propagate configmaps';
 const BUS_PORT = 30422;
 const LONG = 600_000;
-let hub, dialled, pushed, route, release;
+const { commit } = RELEASES.at(-1);
+const noRelease = reasonToSkip(commit);
+const workingTree = { command: 'clusterbus', image: IMAGE };
+let hub, dialled, pushed, route;
+let release = workingTree;
 
 const sh = (script, options) => lab.shell.sh(script, options);
 const busUrl = () => `tls://${hub.address}:${BUS_PORT}`;
@@ -45,8 +50,12 @@ async function joinAgent({ command, image }) {
 beforeAll(async () => {
   ({ hub, dialled, pushed } = lab.clusters);
   route = { hub: hub.api, members: [dialled.api, pushed.api], namespace: 'shop' };
+  if (noRelease) {
+    process.stderr.write(`The working tree stands in for the release, because ${noRelease}.\n`);
+    return loadProduct(lab, () => []);
+  }
   const { engine } = lab;
-  const image = await buildReleaseImage(engine, RELEASES.at(-1).commit);
+  const image = await buildReleaseImage(engine, commit);
   // The release's own command comes out of its image.
   const folder = `${lab.shell.dir}/release`;
   const copy = `id=$(docker create ${image}); docker cp $id:/app ${folder}; docker rm $id`;
@@ -97,16 +106,15 @@ test(
   LONG,
 );
 
-test(
+(noRelease ? test.skip : test)(
   'an upgrade of the hub and then the agent loses no change, and recreates nothing on a member',
   async () => {
     const uids = await uidsOnMembers();
-    const next = { command: 'clusterbus', image: IMAGE };
     await underTraffic(route, 'upgrade', async () => {
       await sh('clusterbus manifests --crds --pod-security restricted | kubectl apply -f -');
-      await install(next);
+      await install(workingTree);
       await rolledOut(hub.api, SYSTEM);
-      await joinAgent(next);
+      await joinAgent(workingTree);
     });
     await membersSynced();
     expect(await uidsOnMembers()).toEqual(uids);

@@ -6,11 +6,14 @@ import { nodeImage } from './base-images.js';
 // Knative does not ask a registry about names in dev.local.
 export const IMAGE = 'dev.local/clusterbus:working-tree';
 
+export const extractCommit = (commit, folder) =>
+  succeed(ROOT, ['bash', '-eo', 'pipefail', '-c', `git archive ${commit} | tar -xC ${folder}`]);
+
 /** Gives a folder with a copy of the working tree, or of a commit, in which `docker build` works. */
 export async function buildContext(engine, commit) {
   const folder = join(engine.shell.dir, commit ?? 'working-tree');
   mkdirSync(folder);
-  if (commit) await succeed(ROOT, ['bash', '-eo', 'pipefail', '-c', `git archive ${commit} | tar -xC ${folder}`]);
+  if (commit) await extractCommit(commit, folder);
   else copyCheckout(folder);
   await engine.provide('node:22-slim', () => nodeImage(folder));
   return folder;
