@@ -2,7 +2,8 @@
 import { existsSync } from 'node:fs';
 import { launch } from '../../support/command.js';
 import { machineState } from '../../support/containers/machine-state.js';
-import { COLD, USES_OWN_ENGINE } from '../../support/containers/use-engine.js';
+import { USES_OWN_ENGINE } from '../../support/containers/requirements.js';
+import { COLD } from '../../support/containers/use-engine.js';
 import { processesIn } from '../../support/processes.js';
 import { until } from '../../support/until.js';
 

@@ -1,7 +1,8 @@
 // Follows docs/guides/install.md with --knative, on a real Knative Serving. Its functions then host a member and a
 // broker. The cases mostly wait, so they share one hub and run side by side.
 import { useClusters } from '../../support/containers/use-clusters.js';
-import { COLD, USES_OWN_ENGINE } from '../../support/containers/use-engine.js';
+import { USES_OWN_ENGINE } from '../../support/containers/requirements.js';
+import { COLD } from '../../support/containers/use-engine.js';
 import { SYSTEM } from './install.js';
 import { rollUnderMessages, startWithWrongImage } from './knative/broker.js';
 import { NAP_SCALING, reviseAndRollBack, scaleOutAndIn, workFromZero } from './knative/functions.js';
@@ -50,7 +51,7 @@ const LONG = 600_000;
     test('a function at zero runs when its object changes', () => workFromZero(lab), LONG);
 
     test(
-      'idle built-in functions are at zero, and no container has crashed',
+      'functions without work are at zero, and no pod that is still there has restarted',
       async () => {
         for (const fn of ['capi-import', 'owner-references']) await atZero(lab, fn);
         expect(restarted(await podsOf(lab.clusters.hub.api, SYSTEM))).toEqual([]);

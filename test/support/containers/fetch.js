@@ -7,6 +7,7 @@ import { tool } from '../tools.js';
 import { nodeImage } from './base-images.js';
 import { debianRoot } from './debian.js';
 import { extractCommit } from './product-images.js';
+import { USES_OWN_ENGINE } from './requirements.js';
 
 async function fetchPackagesOf({ commit }) {
   if (reasonToSkip(commit)) return;
@@ -15,5 +16,5 @@ async function fetchPackagesOf({ commit }) {
   await nodeImage(scratch.dir).finally(() => scratch.remove());
 }
 
-await Promise.all([debianRoot(), nodeImage(ROOT), fetchPackagesOf(RELEASES.at(-1))]);
+if (!USES_OWN_ENGINE) await Promise.all([debianRoot(), nodeImage(ROOT), fetchPackagesOf(RELEASES.at(-1))]);
 for (const name of ['docker-compose', 'kubectl', 'kubelet', 'coredns']) await tool(name);

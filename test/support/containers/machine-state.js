@@ -23,3 +23,12 @@ true`;
 
 /** What engines and nodes are known to change on a machine: mounts, interfaces, cgroups, folders and sysctls. */
 export const machineState = () => execFileSync('bash', ['-c', SURVEY], { encoding: 'utf8', stdio: 'pipe' }).split('\n');
+
+const sysctlOf = (line) => SYSCTLS.find((name) => line.startsWith(`${name}:`));
+
+/** The lines of `machineState` that have gone or come. A sysctl that came with a kernel module has changed no value. */
+export function changesSince(before) {
+  const now = machineState();
+  const come = now.filter((line) => !before.includes(line) && !sysctlOf(line));
+  return [...before.filter((line) => !now.includes(line)), ...come];
+}

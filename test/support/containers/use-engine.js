@@ -1,13 +1,11 @@
 import assert from 'node:assert/strict';
 import { Engine } from './engine.js';
-import { machineState } from './machine-state.js';
+import { changesSince, machineState } from './machine-state.js';
 import { OwnEngine } from './own-engine.js';
+import { USES_OWN_ENGINE } from './requirements.js';
 
 /** For a hook or a test that may have to fetch programs or build images. */
 export const COLD = 1_800_000;
-
-/** Whether the user has asked for their own Docker or kind. */
-export const USES_OWN_ENGINE = Boolean(process.env.CLUSTERBUS_TEST_DOCKER || process.env.CLUSTERBUS_TEST_KIND);
 
 /** Gives a suite a Docker engine. Unless that is the user's, the suite fails if it leaves a trace on this machine. */
 export function useEngine() {
@@ -17,7 +15,7 @@ export function useEngine() {
   beforeAll(() => engine.start(), COLD);
   globalThis.afterSuite.push(async () => {
     await engine.stop();
-    if (!USES_OWN_ENGINE) assert.deepEqual(machineState(), before);
+    if (!USES_OWN_ENGINE) assert.deepEqual(changesSince(before), []);
   });
   return engine;
 }
