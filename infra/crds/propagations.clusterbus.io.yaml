@@ -262,6 +262,188 @@ spec:
                   type: integer
                   minimum: 0
                   maximum: 2147483647
+                onRemoval:
+                  default: Orphan
+                  description: Delete prunes what it created on a member when it is deleted, or stops selecting that member.
+                  type: string
+                  enum:
+                    - Orphan
+                    - Delete
+                drift:
+                  default: Repair
+                  type: string
+                  enum:
+                    - Repair
+                    - Exact
+                  description: Repair puts back the fields that are sent. Exact also removes what others have added on a member.
+                rules:
+                  description: All that match an object apply to it, in order.
+                  maxItems: 64
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - target
+                    properties:
+                      target:
+                        type: object
+                        required:
+                          - kind
+                        description: The objects that the rule is for.
+                        properties:
+                          kind:
+                            type: string
+                            maxLength: 63
+                            description: Such as Deployment.
+                            pattern: ^([A-Z][A-Za-z0-9-]*)$
+                          group:
+                            description: "The API group, which is empty for the core group. Default: any."
+                            type: string
+                            maxLength: 253
+                            pattern: ^([a-z0-9.-]*)$
+                          namespace:
+                            description: "Default: any."
+                            type: string
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          name:
+                            description: "Default: any."
+                            type: string
+                            minLength: 1
+                            maxLength: 253
+                          selector:
+                            description: "Selects objects by their labels. Default: all."
+                            type: object
+                            properties:
+                              matchLabels:
+                                description: Labels that must all be there, with these values.
+                                maxProperties: 64
+                                x-kubernetes-validations:
+                                  - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                                    message: each key must be a label key, such as team or example.com/team
+                                type: object
+                                additionalProperties:
+                                  type: string
+                                  maxLength: 63
+                                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                              matchExpressions:
+                                description: Requirements that must all hold.
+                                maxItems: 64
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  x-kubernetes-validations:
+                                    - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                      message: give values with In and NotIn, and none with Exists and DoesNotExist
+                                  properties:
+                                    key:
+                                      type: string
+                                      maxLength: 317
+                                      description: The label's key.
+                                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                    operator:
+                                      type: string
+                                      enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                      description: How the label relates to the values.
+                                    values:
+                                      description: For In and NotIn only.
+                                      type: array
+                                      items:
+                                        type: string
+                                        maxLength: 63
+                                        pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                      clusterSelector:
+                        description: "The members that the rule is for. Default: all."
+                        type: object
+                        properties:
+                          matchLabels:
+                            description: Labels that must all be there, with these values.
+                            maxProperties: 64
+                            x-kubernetes-validations:
+                              - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                                message: each key must be a label key, such as team or example.com/team
+                            type: object
+                            additionalProperties:
+                              type: string
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                          matchExpressions:
+                            description: Requirements that must all hold.
+                            maxItems: 64
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - key
+                                - operator
+                              x-kubernetes-validations:
+                                - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                  message: give values with In and NotIn, and none with Exists and DoesNotExist
+                              properties:
+                                key:
+                                  type: string
+                                  maxLength: 317
+                                  description: The label's key.
+                                  pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                operator:
+                                  type: string
+                                  enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                  description: How the label relates to the values.
+                                values:
+                                  description: For In and NotIn only.
+                                  type: array
+                                  items:
+                                    type: string
+                                    maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                      keep:
+                        description: JSON pointers, such as /spec/replicas, that are set at creation and are the member's from then on.
+                        maxItems: 32
+                        type: array
+                        items:
+                          type: string
+                          maxLength: 512
+                          pattern: ^(\/.+)$
+                      recreate:
+                        description: When an immutable field differs, delete the object and create it. Never a Namespace or a claim.
+                        type: boolean
+                      drift:
+                        description: In place of the spec's drift, for these objects.
+                        type: string
+                        enum:
+                          - Repair
+                          - Exact
+                hubOnlyKeys:
+                  description: Changes the list of label and annotation keys that bind an object to the hub, and are not copied.
+                  type: object
+                  properties:
+                    add:
+                      description: Further keys that are not copied. A * stands for any text.
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 317
+                        pattern: ^([-A-Za-z0-9_./*]+)$
+                    remove:
+                      description: Keys that are copied although the built-in list has them. A * stands for any text.
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 317
+                        pattern: ^([-A-Za-z0-9_./*]+)$
             status:
               description: What was last observed.
               type: object

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { Manifest } from '../platform/kube/object.js';
 import { defineKind, type ObjectOf } from '../sdk/kind.js';
-import { AGE_COLUMN, dnsLabel, labelSelector, rules } from './fields.js';
+import { deliveryRule, drift, onRemoval } from './delivery-rules.js';
+import { AGE_COLUMN, dnsLabel, labelSelector, rules, text } from './fields.js';
 
 const resource = z
   .object({
@@ -23,6 +24,8 @@ const resource = z
       message: 'Secrets never travel on the bus: send an object that refers to your secret store in their place',
     }),
   );
+
+const keyPatterns = z.array(text(317, '[-A-Za-z0-9_./*]+')).max(64).optional();
 
 const count = (description: string) => z.int().min(0).describe(description);
 
@@ -61,6 +64,18 @@ export const Propagation = defineKind({
         .default('None')
         .describe('What is deleted from members once it is no longer sent. All includes namespaces, with all in them.'),
       pruneLimit: z.int32().min(0).default(20).describe('More deletions than this on one member in an hour are held.'),
+      onRemoval,
+      drift: drift.default('Repair'),
+      rules: z.array(deliveryRule).max(64).optional().describe('All that match an object apply to it, in order.'),
+      hubOnlyKeys: z
+        .object({
+          add: keyPatterns.describe('Further keys that are not copied. A * stands for any text.'),
+          remove: keyPatterns.describe(
+            'Keys that are copied although the built-in list has them. A * stands for any text.',
+          ),
+        })
+        .optional()
+        .describe('Changes the list of label and annotation keys that bind an object to the hub, and are not copied.'),
     })
     .describe('What goes where. An empty spec, {}, sends every namespace to every member.')
     .meta(
