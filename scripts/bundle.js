@@ -7,7 +7,7 @@ import { build } from 'esbuild';
 const BUNDLE = resolve('dist/bundle');
 
 /** The libraries that every role loads. zod stays outside, because users' schemas must use the same copy as ours. */
-const BUNDLED = ['commander', 'nats', 'pino', 'yaml'];
+const BUNDLED = ['@exodus/bytes', 'commander', 'fastest-levenshtein', 'nats', 'pino', 'yaml'];
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const urlFromBundle = (path) => `new URL(${JSON.stringify(relative(BUNDLE, path))}, import.meta.url).href`;

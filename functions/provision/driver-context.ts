@@ -1,3 +1,4 @@
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import type { Driver, DriverContext, MemberCluster } from 'clusterbus';
 import { childAccess } from './children.js';
 import type { Secrets } from './drivers.js';
@@ -5,8 +6,9 @@ import { storeKubeconfig } from './kubeconfig-secret.js';
 import { driverMemoryOf, saveDriverMemory } from './memory.js';
 import { busyPhase, report, type RunContext } from './report.js';
 
+/** A Secret is often made from a file, which PowerShell saves as UTF-16 with a byte order mark. */
 const decode = (data: Record<string, string> = {}): Record<string, string> =>
-  Object.fromEntries(Object.entries(data).map(([key, value]) => [key, Buffer.from(value, 'base64').toString()]));
+  Object.fromEntries(Object.entries(data).map(([key, value]) => [key, legacyHookDecode(Buffer.from(value, 'base64'))]));
 
 /** Builds the context that a driver's `ensure` and `remove` receive, on top of the function's own context. */
 export function driverContext(

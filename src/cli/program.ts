@@ -35,7 +35,7 @@ program
   .option('--dir <folder>', 'where it keeps its data', '.clusterbus')
   .addOption(new Option('--bare', 'start the servers and install, but run no role').conflicts('function'))
   .option('--demo', 'apply the example fleet')
-  .option('--apply <file>', 'apply the manifests in a file (can be repeated)', collect)
+  .option('--apply <file>', 'apply the manifests in a file or folder (can be repeated)', collect)
   .option('--function <file>', 'run the function or driver in a file (can be repeated)', collect)
   .option('--once', 'exit when everything has converged: 0, or 1 with what did not')
   .option('--timeout <duration>', 'how long to wait for that', '3m')
@@ -108,7 +108,7 @@ hubCommand('ui', 'Serve a live, read-only page of the fleet on loopback.')
   .action(async (flags: object) => (await import('./ui/index.js')).ui(flags));
 
 hubCommand('plan', 'Show what applying a Propagation would create, change and delete on each member.')
-  .requiredOption('-f, --filename <file>', 'a file with Propagations (can be repeated)', collect)
+  .requiredOption('-f, --filename <file>', 'a file or folder with Propagations (can be repeated)', collect)
   .addOption(output())
   .action(async (flags: { filename: string[] }) => (await import('./plan.js')).plan(flags));
 

@@ -53,7 +53,7 @@ async function readInput(flags: DevFlags): Promise<DevInput> {
   const demo = flags.demo ? readdirSync(DEMO).filter((name) => name.endsWith('.yaml')) : [];
   const objects = [
     ...demo.flatMap((name) => readExample(join(DEMO, name))),
-    ...(flags.apply ?? []).flatMap(readManifests),
+    ...(flags.apply ? readManifests(...flags.apply) : []),
   ];
   const files = [...new Set(flags.function?.map((file) => resolve(file)))];
   const sources = flags.bare ? [] : [...files, ...builtInNames()];

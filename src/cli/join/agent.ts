@@ -9,6 +9,7 @@ import { AGENT_LOGIN, agentInstall } from '../../install/manifests/agent.js';
 import { messageOf, UsageError } from '../../platform/errors.js';
 import type { Kube } from '../../platform/kube/kube.js';
 import type { Settings } from '../../platform/process/settings.js';
+import { decodeText } from '../../platform/text/decode.js';
 import { busUrls } from '../bus-url.js';
 import { imageOf } from '../image.js';
 import { say } from '../print/output.js';
@@ -83,7 +84,7 @@ function readPem(path: string | undefined, block: string, flag: string): string 
   if (path === undefined) return undefined;
   let text: string;
   try {
-    text = readFileSync(path, 'utf8');
+    text = decodeText(readFileSync(path));
   } catch (error) {
     const why = path.includes('\n') ? 'it holds the content of one' : messageOf(error);
     throw new UsageError(`${flag} must be the path of a readable file: ${why}`);

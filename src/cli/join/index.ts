@@ -23,6 +23,6 @@ export async function join(target: string, flags: JoinFlags): Promise<void> {
   if (!push && (memberContext ?? memberUrl)) throw new UsageError('--member-context and --member-url need --push');
   const { settings, hub } = openHub(flags);
   if (!memberContext) return joinByAgent(hub, settings, clusterName, flags);
-  const endpoint = ownEndpoint({ ...settings, context: memberContext });
+  const endpoint = ownEndpoint({ ...settings, context: memberContext, contextFlag: '--member-context' });
   printManifests(await joinByPush(hub, endpoint, clusterName, { url: memberUrl, rotate, ...COMMAND_TIMEOUTS, say }));
 }

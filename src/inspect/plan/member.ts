@@ -38,7 +38,7 @@ export async function inspectMember(
     const secret = await hub.get<ObjectOf<typeof Secret>>({ ...Secret, metadata });
     const encoded = secret?.data?.[cluster.spec.imported?.kubeconfigSecretRef?.key ?? 'value'];
     if (!encoded) throw new Error(`the Secret ${name} holds no kubeconfig`);
-    const endpoint = parseTenantKubeconfig(Buffer.from(encoded, 'base64').toString());
+    const endpoint = parseTenantKubeconfig(Buffer.from(encoded, 'base64'));
     kube = new Kube(endpoint, { silence: Math.min(MEMBER_TIMEOUT, settings.silence), limits: MEMBER_LIMITS });
     const objects = new Map<string, KubeObject>();
     const notes: string[] = [];

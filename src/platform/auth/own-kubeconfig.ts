@@ -1,10 +1,10 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, dirname, join, resolve } from 'node:path';
-import { parseDocument } from 'yaml';
-import { z } from 'zod';
-import { messageOf, UsageError } from '../errors.js';
+import { delimiter, join, resolve } from 'node:path';
+import { UsageError } from '../errors.js';
 import type { Endpoint } from '../kube/endpoint.js';
+import { quoted, some } from '../text/phrases.js';
+import { type Entry, type Fields, KubeconfigFiles, readCredentials as read } from './kubeconfig-files.js';
 import { pluginOf } from './plugins.js';
 
 /** A token file is read again after this many milliseconds, because the token in it may be rotated. */
@@ -12,40 +12,12 @@ const TOKEN_FILE_TTL = 60_000;
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
-const text = z.string().nullish();
-const named = <T extends z.ZodRawShape>(shape: T) => z.array(z.object({ name: z.coerce.string(), ...shape })).nullish();
-
-const fileSchema = z.object({
-  'current-context': z.coerce.string().nullish(),
-  contexts: named({
-    context: z.object({ cluster: z.coerce.string(), user: z.coerce.string().nullish(), namespace: text }),
-  }),
-  clusters: named({
-    cluster: z.object({
-      server: z.url(),
-      'certificate-authority': text,
-      'certificate-authority-data': text,
-      'insecure-skip-tls-verify': z.boolean().nullish(),
-      'tls-server-name': text,
-      'proxy-url': text,
-    }),
-  }),
-  users: named({
-    user: z
-      .object({
-        token: text,
-        tokenFile: text,
-        as: text,
-        'client-certificate': text,
-        'client-certificate-data': text,
-        'client-key': text,
-        'client-key-data': text,
-        exec: z.looseObject({ command: z.string() }).nullish(),
-        'auth-provider': z.looseObject({}).nullish(),
-      })
-      .nullish(),
-  }),
-});
+interface Choice {
+  kubeconfig?: string;
+  context?: string;
+  /** The flag that sets `context`, for messages. */
+  contextFlag?: string;
+}
 
 export interface OwnEndpoint extends Endpoint {
   /** The default namespace of the kubeconfig's context, or the namespace of the pod's service account. */
@@ -57,10 +29,10 @@ export interface OwnEndpoint extends Endpoint {
  * `~/.kube/config`, else the pod's service account. The operator wrote this kubeconfig, so it is trusted to run
  * commands and read files.
  */
-export function ownEndpoint({ kubeconfig, context }: { kubeconfig?: string; context?: string }): OwnEndpoint {
+export function ownEndpoint({ kubeconfig, context, contextFlag = '--context' }: Choice): OwnEndpoint {
   const wanted = kubeconfig?.split(delimiter).filter(Boolean) ?? [join(homedir(), '.kube', 'config')];
   const paths = wanted.filter((path) => existsSync(path));
-  if (paths.length > 0) return fromFiles(paths, context);
+  if (paths.length > 0) return fromFiles(new KubeconfigFiles(paths), context, contextFlag);
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port = '443' } = process.env;
   if (kubeconfig || !host) {
     throw new UsageError(
@@ -75,66 +47,72 @@ export function ownEndpoint({ kubeconfig, context }: { kubeconfig?: string; cont
   };
 }
 
-function fromFiles(paths: string[], chosen: string | undefined): OwnEndpoint {
-  const files = paths.map((path) => ({ dir: dirname(path), ...parseFile(path) }));
-  const where = paths.join(', ');
-  // Where files disagree, the first wins.
-  const contexts = files.flatMap((file) => file.contexts ?? []);
-  const name = chosen ?? files.find((file) => file['current-context'])?.['current-context'];
-  const onlyContext = contexts.length === 1 ? contexts[0] : undefined;
-  const context = (name ? contexts.find((each) => each.name === name) : onlyContext)?.context;
-  if (!context) {
-    const offered = contexts.map((each) => each.name).join(', ') || 'it has none';
-    throw new UsageError(
-      `${where} has no ${name ? `context "${name}"` : 'current-context'}: choose one with --context (${offered})`,
-    );
+function fromFiles(files: KubeconfigFiles, chosen: string | undefined, flag: string): OwnEndpoint {
+  const names = files.names('context');
+  const name = chosen || files.currentContext || (names.length === 1 ? names[0] : undefined);
+  if (name === undefined) {
+    const offered = some(names, 10) || 'it has none';
+    throw new UsageError(`${files.paths.join(', ')} has no current-context: choose one with ${flag} (${offered})`);
   }
-  const clusterEntry = files
-    .flatMap(({ dir, clusters }) => (clusters ?? []).map((each) => ({ dir, ...each })))
-    .find((each) => each.name === context.cluster);
-  if (!clusterEntry) throw new UsageError(`${where} has no cluster "${context.cluster}", which its context names`);
-  const userEntry = files
-    .flatMap(({ dir, users }) => (users ?? []).map((each) => ({ dir, ...each })))
-    .find((each) => each.name === context.user);
+  const context = files.entry('context', name, `: choose one with ${flag}`);
+  const namedBy = `, which the context ${quoted(name)} names`;
+  const cluster = files.entry('cluster', context.fields.cluster, namedBy);
+  const user = context.fields.user ? files.entry('user', context.fields.user, namedBy) : undefined;
+  refuseUnmeantIdentity(context, user);
 
-  const { cluster } = clusterEntry;
-  const user = userEntry?.user ?? {};
-  const dir = userEntry?.dir ?? '.';
-  if (user.as)
-    throw new UsageError(`${where}: impersonation (user.as) is not supported; use that account's own credentials`);
-  const pem = (data: string | null | undefined, path: string | null | undefined, base: string): string | undefined => {
-    if (data) return Buffer.from(data, 'base64').toString();
-    return path ? read(resolve(base, path)) : undefined;
-  };
+  const { fields } = cluster;
+  const ca = pemOf(fields['certificate-authority-data'], fields['certificate-authority'], cluster.dir);
+  const insecure = fields['insecure-skip-tls-verify'] ?? false;
+  // To kubectl, a server with no scheme and no TLS settings is plain HTTP, and gets no credentials.
+  const hasTls = ca || insecure || user?.fields['client-certificate'] || user?.fields['client-certificate-data'];
+  const login = hasTls || fields.server.includes('://') ? user : undefined;
   const endpoint: OwnEndpoint = {
-    server: cluster.server,
-    namespace: context.namespace ?? 'default',
-    ca: pem(cluster['certificate-authority-data'], cluster['certificate-authority'], clusterEntry.dir),
-    cert: pem(user['client-certificate-data'], user['client-certificate'], dir),
-    key: pem(user['client-key-data'], user['client-key'], dir),
-    servername: cluster['tls-server-name'] ?? undefined,
-    insecure: cluster['insecure-skip-tls-verify'] ?? false,
-    ...(user.token && { headers: () => ({ authorization: `Bearer ${user.token ?? ''}` }) }),
-    ...(user.tokenFile && tokenFrom(resolve(dir, user.tokenFile))),
+    server: serverOf(cluster, hasTls ? 'https' : 'http'),
+    namespace: context.fields.namespace || 'default',
+    ca,
+    servername: fields['tls-server-name'] || undefined,
+    insecure,
+    ...(login && credentialsOf(login)),
   };
-  const { exec, 'auth-provider': authProvider } = user;
-  if (exec?.command.includes('/')) exec.command = resolve(dir, exec.command);
-  const proxyUrl = cluster['proxy-url'] ?? undefined;
+  const { exec, 'auth-provider': authProvider }: Fields<'user'> = login?.fields ?? {};
+  if (login && exec?.command.includes('/')) exec.command = resolve(login.dir, exec.command);
+  const proxyUrl = fields['proxy-url'] || undefined;
   return exec || authProvider || proxyUrl
     ? { ...endpoint, ...pluginOf(endpoint, { exec, authProvider, proxyUrl }) }
     : endpoint;
 }
 
-function parseFile(path: string): z.output<typeof fileSchema> {
-  const document = parseDocument(read(path));
-  // The parser's own message would quote the file, which holds credentials.
-  const [broken] = document.errors;
-  if (broken) throw new UsageError(`${path} is not valid YAML at line ${broken.linePos?.[0].line ?? 1}`);
-  const { data, error } = fileSchema.safeParse(document.toJS() ?? {});
-  if (data) return data;
-  throw new UsageError(
-    `${path} is not a kubeconfig: ${error.issues.map((each) => `${each.path.join('.')}: ${each.message}`).join('; ')}`,
-  );
+/** Refuses what would connect as someone else than its author meant: anonymously by a typo, or with more rights. */
+function refuseUnmeantIdentity(context: Entry<'context'>, user: Entry<'user'> | undefined): void {
+  if (user && (user.fields.as || user.fields['as-uid'] || user.fields['as-groups']?.length))
+    throw new UsageError(`${user.where}: impersonation (user.as) is not supported; use that account's own credentials`);
+  if (user && Object.values(user.fields).some(Boolean)) return;
+  const typo = user ? user.strayKey() : context.strayKey(['user']);
+  if (typo) throw new UsageError(`${(user ?? context).where} ${typo}`);
+}
+
+function serverOf({ fields, where }: Entry<'cluster'>, scheme: string): string {
+  const given = fields.server.trim();
+  const server = given.includes('://') ? given : `${scheme}://${given}`;
+  if (URL.canParse(server) && /^https?:/i.test(server)) return server;
+  throw new UsageError(`${where}: server must be a URL, such as https://example.com:6443`);
+}
+
+function pemOf(data: string | null | undefined, path: string | null | undefined, dir: string): string | undefined {
+  if (data) return Buffer.from(data, 'base64').toString();
+  return path ? read(resolve(dir, path)) : undefined;
+}
+
+function credentialsOf({ fields, dir }: Entry<'user'>): Pick<Endpoint, 'cert' | 'key' | 'headers' | 'refresh'> {
+  const { token, tokenFile, username, password } = fields;
+  const basic = username && `Basic ${Buffer.from(`${username}:${password ?? ''}`).toString('base64')}`;
+  const authorization = token ? `Bearer ${token.trim()}` : basic;
+  return {
+    cert: pemOf(fields['client-certificate-data'], fields['client-certificate'], dir),
+    key: pemOf(fields['client-key-data'], fields['client-key'], dir),
+    ...(authorization && { headers: () => ({ authorization }) }),
+    ...(tokenFile && tokenFrom(resolve(dir, tokenFile))),
+  };
 }
 
 /** A projected token is replaced while we run, so the file is read again each minute and after a 401. */
@@ -153,12 +131,4 @@ function tokenFrom(path: string): Pick<Endpoint, 'headers' | 'refresh'> {
       expires = 0;
     },
   };
-}
-
-function read(path: string): string {
-  try {
-    return readFileSync(path, 'utf8');
-  } catch (error) {
-    throw new UsageError(`cannot read the hub's credentials: ${messageOf(error)}`);
-  }
 }

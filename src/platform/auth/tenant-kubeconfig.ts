@@ -2,6 +2,9 @@ import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { isIPv4 } from 'node:net';
 import { PermanentError } from '../errors.js';
 import type { Endpoint } from '../kube/endpoint.js';
+import { isNear } from '../text/near-matches.js';
+import { booleanOf } from '../yaml/scalars.js';
+import { isMapping } from '../yaml/values.js';
 import { readTenantYaml } from './tenant-yaml.js';
 
 const EXPORT = 'save it with "kubectl config view --minify --flatten"';
@@ -35,13 +38,19 @@ interface Section {
   fields: Record<string, unknown>;
 }
 
+/** An entry of `clusters`, `users` or `contexts`. */
+interface Item {
+  path: string;
+  item: Record<string, unknown>;
+}
+
 /**
  * Reads a kubeconfig that a tenant wrote, and that is therefore not trusted: this runs no command and reads no file.
  * Only the context in use is checked. Throws a `PermanentError` that names the field and never quotes a value, which
  * may be a secret.
  */
-export function parseTenantKubeconfig(text: string): Endpoint {
-  const read = readTenantYaml(text);
+export function parseTenantKubeconfig(source: string | Uint8Array): Endpoint {
+  const read = readTenantYaml(source);
   if ('fault' in read) throw invalid(`${read.fault}: ${EXPORT}`);
   if (!isMapping(read.value)) throw invalid('has no fields: store the file as it is, and not in base64 twice');
   const root = { path: '', fields: read.value };
@@ -62,10 +71,6 @@ function wrong({ path }: Section, field: string, why: string, reason?: string): 
   return invalid(`field ${path}${field} ${why}`, reason);
 }
 
-function isMapping(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 function textOf(section: Section, field: string): string | undefined {
   const value = section.fields[field] ?? '';
   if (typeof value !== 'string') throw wrong(section, field, 'must be text');
@@ -80,23 +85,29 @@ function refuseAny(section: Section, refused: Record<string, string>): void {
   }
 }
 
-function entries(root: Section, sort: string): (Section & { name: unknown })[] {
+/** The entries of a list. One that is not a mapping has no name, so nothing uses it. */
+function entries(root: Section, sort: string): Item[] {
   const list = root.fields[`${sort}s`] ?? [];
-  if (!Array.isArray(list) || !list.every(isMapping)) throw wrong(root, `${sort}s`, 'must be a list of named entries');
-  return list.map((item, index) => {
-    const [path, fields] = [`${sort}s[${index}].${sort}`, item[sort] ?? {}];
-    if (!isMapping(fields)) throw wrong(root, path, 'must be a mapping');
-    return { name: item.name, path: `${path}.`, fields };
-  });
+  if (!Array.isArray(list)) throw wrong(root, `${sort}s`, 'must be a list of named entries');
+  return list.flatMap((item: unknown, index) => (isMapping(item) ? { path: `${sort}s[${index}]`, item } : []));
+}
+
+function sectionOf({ path, item }: Item, sort: string): Section {
+  const fields = item[sort] ?? {};
+  if (!isMapping(fields)) throw invalid(`field ${path}.${sort} must be a mapping`);
+  return { path: `${path}.${sort}.`, fields };
 }
 
 /** The cluster, user or context that a field of `from` names. */
 function entry(root: Section, sort: string, from: Section, field: string): Section {
   const name = textOf(from, field);
-  const [found, duplicate] = entries(root, sort).filter((candidate) => candidate.name === name);
-  if (!found) throw wrong(from, field, `must be the name of an entry of ${sort}s`);
+  const all = entries(root, sort);
+  const [found, duplicate] = all.filter(({ item }) => item.name === name);
   if (duplicate) throw wrong(from, field, `names two entries of ${sort}s: remove or rename one`);
-  return found;
+  if (found) return sectionOf(found, sort);
+  const near = all.find(({ item }) => name && typeof item.name === 'string' && isNear(name, item.name));
+  const hint = near ? `: ${near.path}.name is spelt almost the same` : '';
+  throw wrong(from, field, `must be the name of an entry of ${sort}s${hint}`);
 }
 
 function contextOf(root: Section): Section {
@@ -105,7 +116,7 @@ function contextOf(root: Section): Section {
   if (!only) throw wrong(root, 'contexts', `has no entry: ${EXPORT}`);
   if (another)
     throw wrong(root, 'current-context', 'must choose one of the contexts: run "kubectl config use-context"');
-  return only;
+  return sectionOf(only, 'context');
 }
 
 function serverOf(cluster: Section): string {
@@ -149,10 +160,8 @@ function refuseRedacted(section: Section, field: string, value: string | undefin
 function trustOf(cluster: Section): Pick<Endpoint, 'ca' | 'servername' | 'insecure'> {
   const ca = pemOf(cluster, 'certificate-authority-data', 'a certificate', (pem) => new X509Certificate(pem))?.pem;
   const skip = textOf(cluster, 'insecure-skip-tls-verify') ?? 'false';
-  const insecure = /^(true|yes|on)$/i.test(skip);
-  if (!insecure && !/^(false|no|off)$/i.test(skip)) {
-    throw wrong(cluster, 'insecure-skip-tls-verify', 'must be true or false');
-  }
+  const insecure = booleanOf(skip.toLowerCase());
+  if (insecure === undefined) throw wrong(cluster, 'insecure-skip-tls-verify', 'must be true or false');
   if (insecure && ca) {
     throw wrong(cluster, 'insecure-skip-tls-verify', 'contradicts certificate-authority-data: remove one of them');
   }

@@ -1,7 +1,10 @@
-import { readFileSync } from 'node:fs';
-import { type Document, isNode, LineCounter, parseAllDocuments, type ScalarTag } from 'yaml';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { z } from 'zod';
 import { messageOf, UsageError } from '../errors.js';
+import { readYaml, type YamlDocument } from '../yaml/read-yaml.js';
+import { isMapping } from '../yaml/values.js';
+import { YamlError } from '../yaml/yaml-error.js';
 import type { Manifest } from './object.js';
 
 /** A manifest, and where it was read from. */
@@ -10,17 +13,6 @@ export interface Located {
   /** `file:line` */
   where: string;
 }
-
-// Kubernetes reads booleans and octal numbers as YAML 1.1 does. It does not follow the rest of YAML 1.1, such as dates.
-const KUBERNETES_SCALARS: ScalarTag[] = [
-  {
-    tag: 'tag:yaml.org,2002:bool',
-    default: true,
-    test: /^(?:[Yy]|[Yy]es|YES|[Oo]n|ON|[Nn]|[Nn]o|NO|[Oo]ff|OFF)$/,
-    resolve: (text) => /^(y|on)/i.test(text),
-  },
-  { tag: 'tag:yaml.org,2002:int', default: true, test: /^0[0-7]+$/, resolve: (text) => parseInt(text, 8) },
-];
 
 /** `kubectl get -o yaml` saves these fields. They belong to the object that was saved, so they are dropped. */
 const SERVER_SET = ['uid', 'resourceVersion', 'generation', 'creationTimestamp', 'managedFields', 'selfLink'];
@@ -41,78 +33,71 @@ const manifestSchema = z.looseObject(
   },
   'is not a Kubernetes object, which has apiVersion, kind and metadata',
 );
-const listSchema = z.object({ kind: z.string().endsWith('List'), items: z.array(z.unknown()).nullable() });
+const listSchema = z.object({
+  apiVersion: z.unknown().optional(),
+  kind: z.string().endsWith('List'),
+  items: z.array(z.unknown()).nullable(),
+});
 
-function readText(file: string): string {
-  let bytes: Buffer;
+function reading<T>(path: string, read: () => T): T {
   try {
-    bytes = readFileSync(file === '-' ? 0 : file);
+    return read();
   } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    const cause = { ENOENT: 'there is no such file', EISDIR: 'it is a folder; name each file in it' }[code ?? ''];
-    throw new UsageError(`cannot read ${file}: ${cause ?? messageOf(error)}`);
+    const absent = (error as NodeJS.ErrnoException).code === 'ENOENT';
+    throw new UsageError(`cannot read ${path}: ${absent ? 'there is no such file' : messageOf(error)}`);
   }
-  // Windows PowerShell saves redirected output as UTF-16.
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
-  try {
-    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
-    if (!text.includes('\0')) return text.replace(/\r\n?/g, '\n').replace(/^\uFEFF/gm, '');
-  } catch {
-    // The message below covers this too.
-  }
-  throw new UsageError(`${file} is not UTF-8 text: save it as UTF-8`);
 }
 
-function objectsOf(document: Document.Parsed, at: (offset: number) => string): Located[] {
-  const lineOf = (path: PropertyKey[]): string => {
-    const node = document.getIn(path, true);
-    if (isNode(node) && node.range) return at(node.range[0]);
-    return path.length > 0 ? lineOf(path.slice(0, -1)) : at(document.range[0]);
-  };
+const isFolder = (path: string): boolean => path !== '-' && reading(path, () => statSync(path)).isDirectory();
+
+/** A folder stands for the YAML and JSON files in it, and not for those in its folders. */
+function filesAt(path: string): string[] {
+  if (!isFolder(path)) return [path];
+  const names = reading(path, () => readdirSync(path)).filter((name) => /\.(json|ya?ml)$/.test(name));
+  const paths = names.sort().map((name) => join(path, name));
+  return paths.filter((each) => !isFolder(each));
+}
+
+function objectsOf(file: string, { value: root, lineOf }: YamlDocument): Located[] {
+  const at = (path: PropertyKey[]): string => `${file}:${lineOf(path)}`;
   const collect = (value: unknown, path: PropertyKey[]): Located[] => {
     if (value === null) return [];
     if (Array.isArray(value)) return value.flatMap((item, index) => collect(item, [...path, index]));
     const list = listSchema.safeParse(value).data;
-    if (list) return collect(list.items, [...path, 'items']);
+    if (list) {
+      // The items of a list such as a ConfigMapList, as an API server sends it, have no kind of their own.
+      const type = list.kind === 'List' ? {} : { apiVersion: list.apiVersion, kind: list.kind.replace(/List$/, '') };
+      const items = list.items?.map((item) => (isMapping(item) ? { ...type, ...item } : item));
+      return collect(items ?? null, [...path, 'items']);
+    }
     const { data, error } = manifestSchema.safeParse(value);
     if (!data) {
       const { path: field = [], message = '' } = error.issues[0] ?? {};
-      throw new UsageError(`${lineOf([...path, ...field])}: ${field.join('.') || 'this'} ${message}`);
+      throw new UsageError(`${at([...path, ...field])}: ${field.join('.') || 'this'} ${message}`);
     }
     const kept = Object.entries(data.metadata).filter(([key, item]) => item !== null && !SERVER_SET.includes(key));
-    return [{ manifest: { ...data, metadata: Object.fromEntries(kept) as Manifest['metadata'] }, where: lineOf(path) }];
+    return [{ manifest: { ...data, metadata: Object.fromEntries(kept) as Manifest['metadata'] }, where: at(path) }];
   };
-  let value: unknown;
+  return collect(root, []);
+}
+
+function readFile(file: string): Located[] {
+  const bytes = reading(file, () => readFileSync(file === '-' ? 0 : file));
   try {
-    value = document.toJS();
-    // An alias inside its own anchor makes a cycle.
-    JSON.stringify(value);
+    return [...readYaml(bytes)].flatMap((document) => objectsOf(file, document));
   } catch (error) {
-    throw new UsageError(`${lineOf([])}: ${messageOf(error).split('\n')[0] ?? ''}`);
+    if (!(error instanceof YamlError)) throw error;
+    throw new UsageError(`${file}:${error.line}: not valid YAML or JSON: ${error.message}`);
   }
-  return collect(value, []);
 }
 
 /**
- * The objects in a YAML or JSON file, or for `-` on standard input. A `UsageError` names a line, and quotes no value.
+ * The objects in YAML or JSON files, in folders of them, or for `-` on standard input. A `UsageError` names a line,
+ * and quotes no value.
  */
-export function readManifests(file: string): Located[] {
-  const lineCounter = new LineCounter();
-  const at = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
-  const documents = parseAllDocuments(readText(file), {
-    lineCounter,
-    merge: true,
-    prettyErrors: false,
-    logLevel: 'error',
-    schema: 'core',
-    customTags: (tags) => [...KUBERNETES_SCALARS, ...tags],
-  });
-  const objects = documents.flatMap((document) => {
-    const [fault] = [...document.errors, ...document.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')];
-    if (fault)
-      throw new UsageError(`${at(fault.pos[0])}: not valid YAML or JSON: ${fault.message.split(': ')[0] ?? ''}`);
-    return objectsOf(document, at);
-  });
-  if (objects.length === 0) throw new UsageError(`${file} holds no objects`);
-  return objects;
+export function readManifests(...paths: string[]): Located[] {
+  const objects = paths.flatMap(filesAt).flatMap(readFile);
+  if (objects.length > 0) return objects;
+  const hint = paths.some(isFolder) ? ': only the .yaml, .yml and .json files directly in a folder are read' : '';
+  throw new UsageError(`${paths.join(' and ')} ${paths.length > 1 ? 'hold' : 'holds'} no objects${hint}`);
 }

@@ -100,5 +100,9 @@ test('G10: a broken kubeconfig is not quoted', async () => {
   const { code, stderr } = await stack.cli(['status'], {
     KUBECONFIG: await save('broken.yaml', 'users:\n- user: {token: hunter2\n'),
   });
-  expect([code, stderr]).toEqual([2, expect.stringMatching(/broken\.yaml is not valid YAML at line \d+\n$/)]);
+  expect([code, stderr]).toEqual([
+    2,
+    expect.stringMatching(/broken\.yaml is not valid YAML at line \d+: .* bracket .*\n$/),
+  ]);
+  expect(stderr).not.toContain('hunter2');
 });

@@ -106,7 +106,7 @@ export class PushLink {
     if (signal.aborted) return;
     let kube: Kube;
     try {
-      const endpoint = parseTenantKubeconfig(Buffer.from(encoded, 'base64').toString());
+      const endpoint = parseTenantKubeconfig(Buffer.from(encoded, 'base64'));
       kube = new Kube(endpoint, { silence: this.context.settings.silence, limits: MEMBER_LIMITS });
     } catch (error) {
       this.#transition({ type: 'kubeconfig-invalid', message: messageOf(error) });

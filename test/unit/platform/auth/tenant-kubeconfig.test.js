@@ -7,6 +7,7 @@ import fc from 'fast-check';
 import { stringify } from 'yaml';
 import { openPki } from '../../../../dist/src/dev/servers/pki.js';
 import { parseTenantKubeconfig } from '../../../../dist/src/platform/auth/tenant-kubeconfig.js';
+import { KUBECONFIGS } from '../../../fixtures/saved-files.js';
 
 const TOKEN = 'hunter2-do-not-print';
 const SERVER = 'https://member.example:6443';
@@ -64,7 +65,7 @@ describe('a kubeconfig works as people save it', () => {
       CRLF: plain.replaceAll('\n', '\r\n'),
       'a BOM': `\ufeff${plain}`,
       'JSON with a BOM': `\ufeff${JSON.stringify(config())}`,
-      'UTF-16 from PowerShell': Buffer.from(`\ufeff${plain.replaceAll('\n', '\r\n')}`, 'utf16le').toString(),
+      'UTF-16 from PowerShell': Buffer.from(`\ufeff${plain.replaceAll('\n', '\r\n')}`, 'utf16le'),
       'document markers and comments': `# prod\n---\n${plain}---\n`,
       'no current-context': yaml({ 'current-context': undefined }),
       'an empty current-context': yaml({ 'current-context': '' }),
@@ -77,6 +78,11 @@ describe('a kubeconfig works as people save it', () => {
     }),
   )('%s', (_, text) => {
     expect(parsed(text)).toEqual({ server: SERVER, authorization: `Bearer ${TOKEN}`, secrets: [TOKEN] });
+  });
+
+  test.each(KUBECONFIGS)('as kubectl reads it: %s', (_, content, login) => {
+    const { server, insecure = false, secrets } = parsed(Buffer.from(content));
+    expect({ server, insecure, token: secrets[0] }).toEqual(login);
   });
 
   test('a client certificate, a CA, a server name and a path', () => {
@@ -180,13 +186,14 @@ describe('G10: a wrong kubeconfig is refused with its cause, and never quoted', 
   test.each([
     ['is empty', ' \n'],
     ['base64 twice', base64(plain)],
-    ['is not YAML or JSON (missing char, line', plain.replace(TOKEN, `"${TOKEN}`)],
+    ['is missing; a quote opens at line 11)', plain.replace(TOKEN, `"${TOKEN}`)],
     ['has the same key twice', plain + plain],
     ['has a second YAML document', `${plain}---\n${plain}`],
     ['current-context must choose', yaml({ 'current-context': undefined, contexts: two })],
     ['current-context must be the name of an entry', yaml({ 'current-context': TOKEN })],
     ['contexts has no entry', yaml({ 'current-context': undefined, contexts: null })],
     ['contexts[0].context.user must be the name of an entry', yaml({ users: [] })],
+    ['users[0].name is spelt almost the same', plain.replace('user: u', 'user: U')],
     ['names two entries of clusters', yaml({ clusters: [...config().clusters, ...config().clusters] })],
     ['server must be a URL', yaml({ cluster: { server: '' } })],
     ['server must be a URL', yaml({ cluster: { server: 'ftp://member.example' } })],

@@ -1,10 +1,11 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import fc from 'fast-check';
 import { readManifests } from '../../../../dist/src/platform/kube/manifest-files.js';
+import { MANIFESTS } from '../../../fixtures/saved-files.js';
 
 const dir = mkdtempSync(join(tmpdir(), 'manifests-'));
 afterAll(() => rmSync(dir, { recursive: true }));
@@ -29,6 +30,20 @@ test.each([
   expect(read(content)).toEqual([object('a'), object('b')]);
 });
 
+test.each(MANIFESTS)('a file is read as kubectl reads it: %s', (_, content, objects) => {
+  expect(read(content)).toEqual(objects);
+});
+
+test('a folder stands for the YAML and JSON files directly in it', () => {
+  const folder = join(dir, 'app');
+  mkdirSync(join(folder, 'inner.yaml'), { recursive: true });
+  expect(() => readManifests(folder)).toThrow('app holds no objects: only the .yaml, .yml and .json files');
+  for (const name of ['b.yml', 'a.json', 'c.txt', 'inner.yaml/d.yaml']) writeFileSync(join(folder, name), yaml(name));
+  writeFileSync(join(folder, 'empty.yaml'), '');
+  const found = readManifests(folder, join(folder, 'empty.yaml'), join(folder, 'c.txt'));
+  expect(found.map(({ where }) => where)).toEqual(['a.json:1', 'b.yml:1', 'c.txt:1'].map((at) => join(folder, at)));
+});
+
 test('values mean what they mean to kubectl', () => {
   const [{ spec }] = read(
     `${yaml('a')}spec: { <<: { a: yes }, b: 0644, c: 2026-01-02, d: 12:30, e: "no", f: e1, g: . }`,
@@ -37,13 +52,13 @@ test('values mean what they mean to kubectl', () => {
 });
 
 test.each([
-  [`${both}  name: c\n`, 'in.yaml:10: not valid YAML or JSON: Map keys must be unique'],
+  [`${both}  name: c\n`, 'in.yaml:10: not valid YAML or JSON: a map has the same key twice'],
   [`${yaml('a')}---\nkind: Namespace\n`, 'in.yaml:6: apiVersion is missing'],
   [`${yaml('a')}  labels:\n    tier: 1\n`, 'in.yaml:6: metadata.labels.tier must be text: put it in quotes'],
   ['kind: List\nitems:\n  - hello\n', 'in.yaml:3: this is not a Kubernetes object'],
-  [`${yaml('a')}spec: &self [*self]\n`, 'in.yaml:1: '],
+  [`${yaml('a')}spec: &self [*self]\n`, 'in.yaml:5: not valid YAML or JSON: an alias'],
   ['# nothing\n', 'in.yaml holds no objects'],
-  [Buffer.from(yaml('é'), 'latin1'), 'in.yaml is not UTF-8 text'],
+  [Buffer.from(yaml('a'), 'utf16le'), 'in.yaml:1: not valid YAML or JSON: it has NUL characters: save it as UTF-8'],
 ])('a broken file is named with its line: %#', (content, message) => {
   expect(() => read(content)).toThrow(message);
 });
