@@ -27,7 +27,8 @@ const matching = (pattern: string, length: number) => z.string().max(length).reg
 export const dnsLabel = matching(`^${LABEL}$`, 63);
 export const objectName = matching(`^${SUBDOMAIN}$`, 253);
 
-const labelValue = matching(`^(${LABEL_NAME})?$`, 63);
+export const labelKey = matching(LABEL_KEY, 317);
+export const labelValue = matching(`^(${LABEL_NAME})?$`, 63);
 
 /** Text of at most this length, all of which the pattern matches. */
 export const text = (length: number, pattern: string): z.ZodString => matching(`^(${pattern})$`, length);
@@ -44,7 +45,7 @@ export const resources = z
 
 const requirement = z
   .object({
-    key: matching(LABEL_KEY, 317).describe("The label's key."),
+    key: labelKey.describe("The label's key."),
     operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']).describe('How the label relates to the values.'),
     values: z.array(labelValue).optional().describe('For In and NotIn only.'),
   })
