@@ -16,6 +16,7 @@ import { builtInsThat } from '../../runtime/loading/built-ins.js';
 import { loadPreview } from '../../runtime/loading/load.js';
 import type { HubReader, Preview } from '../../runtime/loading/preview.js';
 import type { Kind } from '../../sdk/kind.js';
+import { dryRun } from './dry-run.js';
 import type { PlanInput } from './input.js';
 import { type Effect, effectsOf, inspectMember } from './member.js';
 
@@ -60,7 +61,7 @@ interface Planning {
 }
 
 /** Finds out what would happen on each member if the given Propagations were applied. It only reads. */
-export async function planPropagations({ specs, others }: PlanInput, settings: Settings): Promise<Plan> {
+export async function planPropagations({ specs, documents, others }: PlanInput, settings: Settings): Promise<Plan> {
   const [source] = builtInsThat('deliversPropagations');
   if (source === undefined) throw new Error('no built-in function delivers Propagations');
   const sender = await loadPreview(source);
@@ -70,6 +71,7 @@ export async function planPropagations({ specs, others }: PlanInput, settings: S
     hub.list<Propagation>(Propagation),
     hub.list<MemberCluster>(MemberCluster),
   ]);
+  notes.push(...(await dryRun(hub, documents, stored)));
   const bus = await Bus.connect(settings, 'plan').catch((error: unknown) => {
     notes.push(`Members' reports are on the bus: ${messageOf(error)}.`);
     return undefined;
