@@ -72,6 +72,8 @@ export interface FunctionDefinition<T extends KubeObject = KubeObject> {
   steps?: readonly Step<T>[];
   /** Cleans up before the object is deleted. With `steps`, it runs after the steps' own `finalize`. */
   finalize?(object: T, ctx: Context<T>): Result | Promise<Result>;
+  /** Says which objects need cleanup. Any other has no finalizer, and is deleted without `finalize`. Default: all. */
+  finalizeIf?(object: T): boolean;
 }
 
 const nonEmptyStrings = z.array(z.string()).min(1);
@@ -127,6 +129,7 @@ const functionSchema = z.strictObject({
   usesDrivers: z.boolean().optional(),
   reconcile: handler,
   finalize: handler.optional(),
+  finalizeIf: handler.optional(),
 });
 
 const pipelineSchema = functionSchema.extend({
@@ -141,6 +144,7 @@ const batchSchema = functionSchema.extend({
   owns: notInBatches,
   steps: notInBatches,
   finalize: notInBatches,
+  finalizeIf: notInBatches,
 });
 
 /** An entry of `watches` in its long form. */

@@ -15,6 +15,9 @@ const ABANDON = 'clusterbus.io/abandon';
 const hasFinalize = (definition: FunctionDefinition): boolean =>
   definition.finalize !== undefined || (definition.steps?.some(hasCleanup) ?? false);
 
+const needsCleanup = (definition: FunctionDefinition, object: KubeObject): boolean =>
+  hasFinalize(definition) && (definition.finalizeIf?.(structuredClone(object)) ?? true);
+
 /**
  * Reads the run's object. If the watcher saw it without the finalizer, this adds the finalizer instead, and saves a
  * request by using the reply. That is safe: the hub refuses the write if the UID differs or a deletion has begun.
@@ -24,7 +27,7 @@ export async function readObject(
   target: Reference,
   uidWithoutFinalizer: string | undefined,
 ): Promise<KubeObject | undefined> {
-  if (uidWithoutFinalizer && hasFinalize(definition)) {
+  if (uidWithoutFinalizer && hasFinalize(definition) && !definition.finalizeIf) {
     try {
       const metadata = { ...target.metadata, uid: uidWithoutFinalizer, resourceVersion: '' };
       return await addFinalizer(hub, { ...target, metadata }, finalizerOf(definition.name), call);
@@ -35,7 +38,7 @@ export async function readObject(
   return hub.get(target, call);
 }
 
-/** Adds the finalizer before the function's first effect, or removes it if the function has no cleanup any more. */
+/** Adds the finalizer before the function's first effect, or removes it if the object needs no cleanup any more. */
 export async function syncFinalizer(
   scope: Omit<RunScope, 'object'>,
   object: KubeObject,
@@ -43,7 +46,7 @@ export async function syncFinalizer(
   const { definition, hub, call } = scope;
   const finalizer = finalizerOf(definition.name);
   if (object.metadata.deletionTimestamp) return object;
-  if (hasFinalize(definition)) return addFinalizer(hub, object, finalizer, call);
+  if (needsCleanup(definition, object)) return addFinalizer(hub, object, finalizer, call);
   return removeFinalizers(hub, object, (each) => each === finalizer, call);
 }
 
@@ -83,7 +86,7 @@ export async function reconcileOrFinalize(
       const why = lastFailure ? ` Its last attempt said: ${lastFailure}` : '';
       const message = `${definition.name} did not clean up, as ${ABANDON} asks. What it made outside the hub, and its children without an owner reference, are left.${why}`;
       await reconciled.event('Warning', 'Abandoned', message);
-    } else {
+    } else if (needsCleanup(definition, object)) {
       const outcome =
         (await finalizeSteps(run, definition.steps ?? [])) ??
         (await run.invoke(() => definition.finalize?.(structuredClone(object), context)));
