@@ -47,6 +47,8 @@ export interface Inventory {
    * The member refuses deletions without a `release`.
    */
   hubRestored?: true;
+  /** The member has confirmed objects that this report does not show. A newer report is on its way. */
+  outdated?: true;
 }
 
 /** A member's progress with the objects of a `ctx.send`. */

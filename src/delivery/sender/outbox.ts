@@ -66,7 +66,9 @@ export class Outbox {
     const key = toNameTokens(recipient.member);
     const { seq, inventory, header } = await inventoryOf(bus, recipient);
     if (!this.#reports.has(key)) this.#reports.set(key, seq);
-    const lineage = header?.lineages?.[definition.name] ?? (this.#after.get(key) ?? this.#stateOf(key))?.lineage;
+    const state = this.#after.get(key) ?? this.#stateOf(key);
+    if (inventory && state?.outdatedReport === seq) inventory.outdated = true;
+    const lineage = header?.lineages?.[definition.name] ?? state?.lineage;
     const restored = inventory && lineage && needsRelease(lineage, await hubHistory.read());
     return restored ? { ...inventory, hubRestored: true } : inventory;
   }
