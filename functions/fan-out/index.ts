@@ -3,6 +3,7 @@
 // Read this file first: it is what a run does for one member. selection.ts decides what is sent, verdict.ts judges deletions,
 // and pruning.ts confirms a verdict against the hub before anything is deleted. A deletion that looks risky is a held
 // deletion: it waits until a person releases it, by putting its token in an annotation on the MemberCluster.
+// scope.ts finds the Propagations that are leaving the member, and removal.ts follows the deletion of their objects.
 import {
   ApiError,
   type Context,
@@ -15,9 +16,13 @@ import {
   type Reference,
   requeue,
 } from 'clusterbus';
-import { prunes, selectionDigest, selectsMember, sendersOf } from './sending-rules.js';
+import { prunes, selectionDigest, sendersOf } from './sending-rules.js';
+import { blockedStatusOf } from './blocked.js';
 import { deletionsHeldOf, RELEASE } from './conditions.js';
+import { ensureFinalizers } from './finalizer.js';
 import { decidePruning } from './pruning.js';
+import { removalsAfter, removalsOf } from './removal.js';
+import { scopeOf } from './scope.js';
 import { keyOf, selectionOf } from './selection.js';
 import { readSources } from './sources.js';
 import { propagationStatus } from './status.js';
@@ -26,7 +31,7 @@ import { syncedOf } from './synced.js';
 export { preview } from './preview.js';
 export const companions = [propagationStatus];
 
-interface Removal {
+interface Deletions {
   objects: readonly InventoryItem[];
   limit: number;
   release?: string;
@@ -41,7 +46,7 @@ export default defineFunction({
   sends: [Namespace],
   permissions: [
     { apiGroups: ['apiextensions.k8s.io'], resources: ['customresourcedefinitions'], verbs: ['get'] },
-    { apiGroups: ['clusterbus.io'], resources: ['memberclusters'], verbs: ['patch'] },
+    { apiGroups: ['clusterbus.io'], resources: ['memberclusters', 'propagations'], verbs: ['patch'] },
   ],
   condition: 'Synced',
   batch: true,
@@ -49,7 +54,11 @@ export default defineFunction({
     // A run that fails concerns every Propagation, so it must leave no list of those that are affected.
     ctx.status({ unsynced: undefined });
     const all = await ctx.list(Propagation, { namespace: '*', shared: true, ignoreStatus: true });
-    const propagations = all.filter((each) => selectsMember(each, cluster));
+    const scope = scopeOf(cluster, all);
+    const { propagations } = scope;
+    // This is set first, so that it is written even if the run fails after it has sent something.
+    ctx.status({ removals: removalsOf(scope) });
+    if (!(await ensureFinalizers(ctx, propagations))) return requeue('200ms', 'a Propagation has just changed');
     // If the member's Propagations have changed, read the hub itself, because a shared list may lag. An object that was
     // just deleted would otherwise be sent with the edited Propagation's sending rule, as if it had outlived the edit.
     // The same goes for a member with no selection yet: this run may have been queued for an earlier member of its
@@ -59,7 +68,7 @@ export default defineFunction({
     const sources = await readSources(ctx, propagations, edited);
     const selection = selectionOf(propagations, sources);
     // An empty list is sent too: that withdraws the waiting tasks of a member that no Propagation selects any more.
-    const send = (remove?: Removal): Promise<Delivery> => {
+    const send = (remove?: Deletions): Promise<Delivery> => {
       const { objects, adopt, note, source, selecting } = selection;
       const removing = new Map(remove?.objects.map((item) => [keyOf(item), item]));
       const groups = (object: Reference): readonly string[] =>
@@ -69,14 +78,14 @@ export default defineFunction({
 
     // Deletions first wait to settle. So unless an earlier run has seen some, nothing need wait for the inventory.
     const sentFirst = ctx.memory || cluster.metadata.annotations?.[RELEASE] !== undefined ? undefined : await send();
-    const pruning = await decidePruning(cluster, propagations, sources, ctx);
+    const pruning = await decidePruning(cluster, scope, sources, ctx);
     const verdict = pruning.state === 'unknown' ? undefined : pruning.verdict;
     const release = verdict?.action === 'delete' && verdict.released ? verdict.token : undefined;
     const remove = pruning.state === 'judged' && verdict?.action === 'delete' ? { ...verdict, release } : undefined;
     const delivery = sentFirst ?? (await send(remove));
 
     const { problems } = sources;
-    const synced = syncedOf(cluster, { propagations, selection, problems, delivery, pruning });
+    const synced = syncedOf(cluster, { ...scope, selection, problems, delivery, pruning });
     if (synced) ctx.status({ unsynced: synced.unsynced, conditions: [synced.condition] });
     else ctx.status({ unsynced: cluster.status?.unsynced });
     if (synced && (delivery.pending === 0 || delivery.late)) ctx.status({ selection: digest });
@@ -86,11 +95,17 @@ export default defineFunction({
       const names = [...new Set([...(holding ? sendersOf(verdict.objects) : []), ...verdict.suspended])];
       ctx.status({ heldPropagations: names.length > 0 ? names : undefined, conditions: [held] });
     }
+    if (verdict) ctx.status(blockedStatusOf(cluster, verdict.blocked));
+    if (scope.leaving.length > 0) {
+      const { removals, wait } = removalsAfter(cluster, scope, { pruning, delivery });
+      ctx.status({ removals });
+      if (wait) ctx.runAgainIn(wait);
+    }
 
     // A release token that is used up or wrong is removed, so that it cannot release later held deletions.
     if (verdict && !release && cluster.metadata.annotations?.[RELEASE] !== undefined) {
       if (!(await dropToken(cluster, ctx))) return requeue('200ms', 'the release token is yet to be taken off');
-      if (verdict.action === 'hold')
+      if (verdict.action === 'hold' && !verdict.tokenUsed)
         await ctx.event(
           'Warning',
           'ReleaseRefused',

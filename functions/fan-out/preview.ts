@@ -1,10 +1,12 @@
 import type { Inventory, Manifest, MemberCluster, Propagation, Reference } from 'clusterbus';
-import { sendingRulesIn, selectsMember } from './sending-rules.js';
+import { sendersOf, sendingRulesIn, selectsMember } from './sending-rules.js';
 import { whyHeld } from './conditions.js';
+import { memberGaps, sourceGaps } from './gaps.js';
 import { factsOf } from './pruning.js';
+import { leavingOf, scopeOf } from './scope.js';
 import { selectionOf } from './selection.js';
-import { type HubReader, readSources } from './sources.js';
-import { pruningVerdict } from './verdict.js';
+import { type HubReader, readSources, type Sources } from './sources.js';
+import { pruningVerdict, shareOf, tokenOf, type Verdict } from './verdict.js';
 
 /** What `fan-out` would ask of one member. */
 interface MemberPreview {
@@ -15,33 +17,68 @@ interface MemberPreview {
   deletions: Reference[];
   /** Why the deletions would be held. */
   held?: string;
+  blocked: { object: Reference; cause: string }[];
   problems: string[];
 }
 
-/**
- * Makes a run's decisions for one member as if the hub had `all` these Propagations, and writes nothing. `names` are
- * the Propagations that are being planned.
- */
+/** What a run would read and decide for one member, if the hub had `all` these Propagations and nothing was released. */
+async function decide(
+  hub: HubReader,
+  cluster: MemberCluster,
+  all: readonly Propagation[],
+  inventory: Inventory | undefined,
+): Promise<{ propagations: readonly Propagation[]; sources: Sources; verdict?: Verdict }> {
+  const scope = scopeOf(cluster, all);
+  const sources = await readSources(hub, scope.propagations);
+  const verdict = inventory && pruningVerdict({ ...factsOf(cluster, scope, sources, inventory), release: undefined });
+  return { propagations: scope.propagations, sources, verdict };
+}
+
+const problemsOf = ({ problems }: Sources): string[] => [...new Set(problems.map(({ message }) => message))];
+
+/** `names` are the Propagations that are being planned. */
 async function forMember(
   hub: HubReader,
   cluster: MemberCluster,
   { all, names }: { all: readonly Propagation[]; names: ReadonlySet<string> },
   inventory: Inventory | undefined,
 ): Promise<MemberPreview> {
-  const propagations = all.filter((each) => selectsMember(each, cluster));
-  const sources = await readSources(hub, propagations);
+  const { propagations, sources, verdict } = await decide(hub, cluster, all, inventory);
   const { objects, adopt, note, source } = selectionOf(propagations, sources);
-  const verdict =
-    inventory && pruningVerdict({ ...factsOf(cluster, propagations, sources, inventory), release: undefined });
   const isPlanned = (object: Manifest): boolean => sendingRulesIn(note(object)).some(({ name }) => names.has(name));
   return {
     objects: objects.filter(isPlanned).map((object) => ({ object, adopt: adopt(object) })),
     source,
     deletions: verdict && verdict.action !== 'none' ? verdict.objects : [],
     held: verdict?.action === 'hold' ? whyHeld(verdict) : undefined,
-    problems: [...new Set(sources.problems.map(({ message }) => message))],
+    blocked: verdict?.blocked.map(({ item, cause }) => ({ object: item, cause })) ?? [],
+    problems: problemsOf(sources),
   };
 }
 
-/** `clusterbus plan` calls these. Their contract is `Preview` in src/runtime/loading/preview.ts. */
-export const preview = { selectsMember, forMember };
+/** With `name`, only that Propagation's deletions. */
+async function heldOn(
+  hub: HubReader,
+  cluster: MemberCluster,
+  { all, name }: { all: readonly Propagation[]; name?: string },
+  inventory: Inventory,
+): Promise<{ hold?: { objects: Reference[]; cause: string; token: string }; problems: string[] }> {
+  const { sources, verdict } = await decide(hub, cluster, all, inventory);
+  const problems = problemsOf(sources);
+  if (verdict?.action !== 'hold') return { problems };
+  const objects = shareOf(verdict.objects, name);
+  if (objects.length === 0 && sendersOf(verdict.objects).includes(name ?? ''))
+    return { problems: ["its namespaces hold other Propagations' held objects, so release those first."] };
+  return { hold: { objects, cause: whyHeld(verdict), token: tokenOf(objects, name) }, problems };
+}
+
+async function gaps(hub: HubReader, propagation: Propagation, clusters: readonly MemberCluster[]): Promise<string[]> {
+  const found = sourceGaps(propagation, await readSources(hub, [propagation]));
+  return [...memberGaps(propagation, clusters), ...found.gaps].map(({ message }) => message);
+}
+
+const isLeaving = (propagation: Propagation, cluster: MemberCluster): boolean =>
+  leavingOf(propagation, cluster) !== undefined;
+
+/** `clusterbus plan` and `release` call these. Their contract is `Preview` in src/runtime/loading/preview.ts. */
+export const preview = { selectsMember, isLeaving, forMember, heldOn, gaps };

@@ -1,7 +1,9 @@
-import { type Context, defineKind, type Inventory, type MemberCluster, Propagation } from 'clusterbus';
-import { prunes, selectionDigest, selectsMember } from './sending-rules.js';
-import { conditionOf, HELD, RELEASE } from './conditions.js';
+import { isDeepStrictEqual } from 'node:util';
+import { type Context, defineKind, type Inventory, MemberCluster, Propagation } from 'clusterbus';
+import { prunes, selectionDigest, sendersOf } from './sending-rules.js';
+import { conditionOf, HELD, RELEASE, whyUnavailable } from './conditions.js';
 import { kindOf } from './copies.js';
+import { type Scope, scopeOf } from './scope.js';
 import { selectionOf } from './selection.js';
 import { type HubReader, readSources, type Sources } from './sources.js';
 import { type PruningFacts, pruningVerdict, type Verdict } from './verdict.js';
@@ -12,7 +14,7 @@ const CustomResourceDefinition = defineKind({
 });
 
 /** Deletions wait until their set has been the same for this long, so that a burst is judged as a whole. */
-const SETTLE_TIME = 2000;
+export const SETTLE_TIME = 2000;
 
 /** The deletions that are in sight: their `token`, `since` when it has been that, and when the `first` were seen. */
 export interface Memory {
@@ -25,7 +27,8 @@ export interface Memory {
 export type Pruning =
   /** Nothing can be decided, so held deletions stay held. */
   | { state: 'unknown'; why?: string; wait?: number }
-  | { state: 'judged'; verdict: Verdict }
+  /** `outdated`: the member has objects that the verdict could not take into account. */
+  | { state: 'judged'; verdict: Verdict; outdated?: boolean }
   /**
    * Deletions that are not sent yet. `wait` is the delay until the next run. It is unset if a change will cause that
    * run. They are `late` unless they are just settling for the first time.
@@ -40,13 +43,14 @@ function hasHeldDeletions(cluster: MemberCluster): boolean {
 
 export function factsOf(
   cluster: MemberCluster,
-  propagations: readonly Propagation[],
+  { propagations, leaving }: Scope,
   sources: Sources,
   inventory: Inventory,
 ): PruningFacts {
   const named = propagations.flatMap(({ spec }) => spec.resources.map(kindOf));
   return {
     propagations,
+    leaving,
     wanted: selectionOf(propagations, sources).keys,
     unserved: new Set(named.filter((kind) => kind !== 'Namespace' && !sources.lists.has(kind))),
     unreadable: sources.unreadable,
@@ -62,63 +66,74 @@ export function factsOf(
  */
 export async function decidePruning(
   cluster: MemberCluster,
-  propagations: readonly Propagation[],
+  scope: Scope,
   sources: Sources,
   ctx: Context<MemberCluster>,
 ): Promise<Pruning> {
-  const anyPrunes = propagations.some(prunes);
+  const { propagations, leaving } = scope;
+  const anyPrunes = propagations.some(prunes) || leaving.length > 0;
   const last = ctx.memory as Partial<Memory> | undefined;
   ctx.remember(undefined);
-  if (!anyPrunes && !hasHeldDeletions(cluster)) return { state: 'judged', verdict: { action: 'none', suspended: [] } };
+  if (!anyPrunes && !hasHeldDeletions(cluster))
+    return { state: 'judged', verdict: { action: 'none', suspended: [], blocked: [] } };
   const inventory = await ctx.inventory(cluster);
   if (!inventory) return { state: 'unknown', why: anyPrunes ? 'the member has not reported its inventory' : undefined };
   if (inventory.problem) return { state: 'unknown', why: anyPrunes ? inventory.problem : undefined };
 
-  const verdict = pruningVerdict(factsOf(cluster, propagations, sources, inventory));
+  const verdict = pruningVerdict(factsOf(cluster, scope, sources, inventory));
   if (verdict.action === 'none' && verdict.suspended.length === 0 && hasHeldDeletions(cluster)) {
     if (sources.unreadable.size > 0) return { state: 'unknown' };
     // A list that lags must not clear the record of held deletions either.
-    const confirmed = pruningVerdict(
-      factsOf(cluster, propagations, await readSources(ctx, propagations, true), inventory),
-    );
+    const confirmed = pruningVerdict(factsOf(cluster, scope, await readSources(ctx, propagations, true), inventory));
     if (confirmed.action !== 'none') return { state: 'unknown', why: 'the hub is changing', wait: SETTLE_TIME };
   }
-  if (verdict.action !== 'delete') return { state: 'judged', verdict };
+  if (verdict.action !== 'delete') return { state: 'judged', verdict, outdated: inventory.outdated };
 
   const since = (last?.token === verdict.token ? last.since : undefined) ?? Date.now();
   const first = last?.first ?? since;
   ctx.remember({ token: verdict.token, since, first } satisfies Memory);
   // Deletions are not queued for a member that is paused or not ready.
-  const unavailable = cluster.spec.paused || conditionOf(cluster, 'Ready')?.status !== 'True';
-  if (unavailable) return { state: 'waiting', verdict, late: true };
+  if (whyUnavailable(cluster)) return { state: 'waiting', verdict, late: true };
   const wait = verdict.released ? 0 : Math.min(SETTLE_TIME, since + SETTLE_TIME - Date.now());
   if (wait > 0) return { state: 'waiting', verdict, wait, late: since > first + SETTLE_TIME };
 
+  const changing: Pruning = { state: 'waiting', verdict, wait: SETTLE_TIME, late: true };
+  // A removal may rest on the member's labels, and the run's copy of those may lag too.
+  if (leaving.length > 0 && !(await isCurrent(ctx, cluster))) return changing;
   const all = await ctx.list(Propagation, { namespace: '*', shared: true, fresh: true, ignoreStatus: true });
-  const current = all.filter((each) => selectsMember(each, cluster));
-  const reread = await readSources(ctx, current, true);
+  const current = scopeOf(cluster, all);
+  const reread = await readSources(ctx, current.propagations, true);
   const facts = factsOf(cluster, current, reread, inventory);
   const confirmed = pruningVerdict({
     ...facts,
-    unserved: new Set([...facts.unserved, ...(await kindsBeingRemoved(ctx, verdict))]),
+    unserved: new Set([...facts.unserved, ...(await kindsBeingRemoved(ctx, verdict, scope))]),
   });
   if (confirmed.action === 'none' && confirmed.suspended.length > 0) return { state: 'judged', verdict: confirmed };
-  const same = selectionDigest(current) === selectionDigest(propagations);
+  const same = selectionDigest(current.propagations) === selectionDigest(propagations);
   return same && confirmed.action === 'delete' && confirmed.token === verdict.token
     ? { state: 'judged', verdict: confirmed }
-    : { state: 'waiting', verdict, wait: SETTLE_TIME, late: true };
+    : changing;
+}
+
+/** Whether the hub still has this MemberCluster, with these labels, and is not deleting it. */
+async function isCurrent(hub: Pick<Context, 'get'>, { metadata }: MemberCluster): Promise<boolean> {
+  const stored = (await hub.get(MemberCluster, metadata.name))?.metadata;
+  return stored?.uid === metadata.uid && !stored.deletionTimestamp && isDeepStrictEqual(stored.labels, metadata.labels);
 }
 
 /**
  * The kinds whose CRD is gone or being deleted. The hub then deletes all their objects, which must not be taken as a
- * reason to prune.
+ * reason to prune. A removal has a reason of its own.
  */
 async function kindsBeingRemoved(
   hub: HubReader & Pick<Context, 'get'>,
   { objects }: Verdict & { action: 'delete' },
+  { propagations }: Scope,
 ): Promise<string[]> {
+  const selecting = new Set(propagations.map(({ metadata }) => metadata.name));
+  const pruned = objects.filter((item) => sendersOf([item]).some((name) => selecting.has(name)));
   const found: string[] = [];
-  for (const [id, { apiVersion, kind }] of new Map(objects.map((item) => [kindOf(item), item]))) {
+  for (const [id, { apiVersion, kind }] of new Map(pruned.map((item) => [kindOf(item), item]))) {
     const group = apiVersion.replace(/\/.*/, '');
     if (!group.includes('.')) continue;
     const served = await hub.discover(defineKind({ apiVersion: `${group}/*`, kind }));

@@ -14,13 +14,16 @@ const sorted = (_: string, value: unknown): unknown =>
 export const hashOf = (value: unknown): string =>
   createHash('sha256').update(JSON.stringify(value, sorted)).digest('hex').slice(0, 16);
 
-export function selectsMember({ spec, metadata: own }: Propagation, { metadata }: MemberCluster): boolean {
+/** Whether the Propagation's selectors match the member, even if the Propagation is being deleted. */
+export function matchesMember({ spec }: Propagation, { metadata }: MemberCluster): boolean {
   return (
-    !own.deletionTimestamp &&
     (spec.clusterNamespaces.length === 0 || spec.clusterNamespaces.includes(metadata.namespace ?? '')) &&
     selects(spec.clusterSelector, metadata.labels)
   );
 }
+
+export const selectsMember = (propagation: Propagation, cluster: MemberCluster): boolean =>
+  !propagation.metadata.deletionTimestamp && matchesMember(propagation, cluster);
 
 export const prunes = ({ spec }: Propagation): boolean => spec.prune !== 'None';
 

@@ -1,14 +1,30 @@
-import { defineFunction, MemberCluster, Propagation, requeue } from 'clusterbus';
+import { type Context, defineFunction, MemberCluster, Namespace, type Outcome, Propagation, requeue } from 'clusterbus';
+import { conditionOf, counted, fullNameOf, LONGEST_MESSAGE, type Report } from './conditions.js';
+import { REMOVING, reportDeletions } from './deletion-conditions.js';
+import { type Gap, memberGaps, sendsNothing } from './gaps.js';
+import { objectGaps } from './gaps-on-hub.js';
+import { deletesOnRemoval } from './scope.js';
 import { selectionDigest, selectsMember } from './sending-rules.js';
-import { conditionOf, counted, HELD, type Report } from './conditions.js';
 
 const NAMED = 5;
-const LONGEST_MESSAGE = 400;
+const EVERYWHERE = { namespace: '*', shared: true };
+
+/** When the members were last counted, the `pause` until the next count, and the namespaces for `objectGaps`. */
+interface Memory {
+  at?: number;
+  pause?: number;
+  examples?: string[];
+}
 
 /** A Propagation is counted at most once a second, and less often in a fleet that takes longer to list. */
 const pauseFor = (members: number): number => Math.max(1000, members * 5);
 
-const fullNameOf = ({ metadata }: MemberCluster): string => `${metadata.namespace ?? ''}/${metadata.name}`;
+/** A run that reads nothing has no dependencies, so further changes cause no runs until this requeue is due. */
+function gatherChanges(ctx: Context<Propagation>, reason: string): Outcome | undefined {
+  const { at = 0, pause = 0 } = (ctx.memory ?? {}) as Memory;
+  const wait = Math.min(pause, at + pause - Date.now());
+  return wait > 0 ? requeue(wait, reason) : undefined;
+}
 
 /** A member's state as far as this Propagation's own objects go. */
 function stateOf(
@@ -31,24 +47,23 @@ function stateOf(
   return { state: current && synced && !problem ? 'synced' : 'pending' };
 }
 
-/** Counts each Propagation's members from their conditions. */
+/** Counts each Propagation's members from their status, and keeps a deleted one until its objects have left them. */
 export const propagationStatus = defineFunction({
   name: 'fan-out-status',
   on: Propagation,
-  watches: [MemberCluster, Propagation],
+  watches: [MemberCluster, Propagation, Namespace],
   async reconcile(propagation, ctx) {
-    // A run that reads nothing has no dependencies, so further changes cause no runs until the requeue is due.
-    const { at = 0, pause = 0 } = (ctx.memory ?? {}) as { at?: number; pause?: number };
-    const wait = Math.min(pause, at + pause - Date.now());
-    if (wait > 0) return requeue(wait, 'more changes are gathered before the next count');
+    const gathering = gatherChanges(ctx, 'more changes are gathered before the next count');
+    if (gathering) return gathering;
 
     const { name } = propagation.metadata;
-    const everywhere = { namespace: '*', shared: true };
-    const [clusters, all] = [await ctx.list(MemberCluster, everywhere), await ctx.list(Propagation, everywhere)];
-    ctx.remember({ at: Date.now(), pause: pauseFor(clusters.length) });
+    const [listed, all] = [await ctx.list(MemberCluster, EVERYWHERE), await ctx.list(Propagation, EVERYWHERE)];
+    const { gaps: own, examples } = await objectGaps(ctx, propagation, (ctx.memory as Memory | undefined)?.examples);
+    ctx.remember({ at: Date.now(), pause: pauseFor(listed.length), examples } satisfies Memory);
     // The shared list may be older than the Propagation that is being counted.
     const propagations = [...all.filter(({ metadata }) => metadata.name !== name), propagation];
-    const members = clusters.filter((each) => !each.metadata.deletionTimestamp && selectsMember(propagation, each));
+    const clusters = listed.filter(isLive);
+    const members = clusters.filter((each) => selectsMember(propagation, each));
     const counts = { synced: 0, pending: 0, failed: 0, offline: 0 };
     const failures: { cluster: string; message: string }[] = [];
     for (const member of members) {
@@ -57,27 +72,50 @@ export const propagationStatus = defineFunction({
       if (state !== 'failed' || failures.length === NAMED) continue;
       failures.push({ cluster: fullNameOf(member), message: message.slice(0, LONGEST_MESSAGE) });
     }
-    const held = members.filter(
-      (each) => conditionOf(each, HELD)?.status === 'True' && (each.status?.heldPropagations?.includes(name) ?? true),
-    );
-    const conditions = [summaryOf(counts, members.length), heldOn(held)];
-    ctx.status({ members: members.length, ...counts, held: held.length, failures, conditions });
+    const gaps = [...memberGaps(propagation, clusters), ...own];
+    ctx.status({ members: members.length, ...counts, failures, conditions: [summaryOf(counts, members.length, gaps)] });
+    reportDeletions(propagation, clusters, ctx);
+    ctx.status({ conditions: [matchedOf(gaps)] });
+    return undefined;
+  },
+  finalizeIf: deletesOnRemoval,
+  async finalize(propagation, ctx) {
+    // If the deletion is abandoned, its Event quotes the reason of the last requeue.
+    const gathering = gatherChanges(ctx, conditionOf(propagation, REMOVING)?.message ?? 'its deletion has begun');
+    if (gathering) return gathering;
+
+    const clusters = (await ctx.list(MemberCluster, { ...EVERYWHERE, fresh: true })).filter(isLive);
+    ctx.remember({ at: Date.now(), pause: pauseFor(clusters.length) } satisfies Memory);
+    const { removing, blocked } = reportDeletions(propagation, clusters, ctx);
+    if (removing) {
+      const { message } = removing;
+      const counts = { members: 0, synced: 0, pending: 0, failed: 0, offline: 0, failures: [] };
+      ctx.status({ ...counts, conditions: [{ type: 'Synced', status: 'False', reason: 'Deleting', message }] });
+      return requeue('5m', message);
+    }
+    if (blocked) await ctx.event('Warning', 'ObjectsLeft', blocked.message);
     return undefined;
   },
 });
 
+const isLive = ({ metadata }: MemberCluster): boolean => !metadata.deletionTimestamp;
+const textOf = (gaps: readonly Gap[]): string => gaps.map(({ message }) => message).join(' ');
+
 function summaryOf(
   { synced, pending, failed, offline }: Record<ReturnType<typeof stateOf>['state'], number>,
   members: number,
+  gaps: readonly Gap[],
 ): Report {
+  if (synced === members && gaps.some(sendsNothing))
+    return { type: 'Synced', status: 'True', reason: 'NothingSelected', message: `Nothing is sent. ${textOf(gaps)}` };
   const reason = failed > 0 ? 'Failed' : pending > 0 ? 'Pending' : offline > 0 ? 'Offline' : 'Synced';
-  const message = `${synced} of ${counted(members, 'member')} synced, ${pending} pending, ${failed} failed, ${offline} offline.`;
+  const counts = `${synced} of ${counted(members, 'member')} synced, ${pending} pending, ${failed} failed, ${offline} offline.`;
+  const message = gaps.length > 0 ? `${counts} ${textOf(gaps)}` : counts;
   return { type: 'Synced', status: synced === members ? 'True' : 'False', reason, message };
 }
 
-function heldOn([first, ...rest]: MemberCluster[]): Report {
-  if (!first) return { type: HELD, status: 'False', reason: 'NothingHeld', message: 'No member waits for a release.' };
-  const others = rest.length > 0 ? ` and ${counted(rest.length, 'other member')}, each with a release of its own` : '';
-  const { reason = 'Held', message = '' } = conditionOf(first, HELD) ?? {};
-  return { type: HELD, status: 'True', reason, message: `On ${fullNameOf(first)}${others}. ${message}` };
+function matchedOf(gaps: readonly Gap[]): Report {
+  return gaps[0]
+    ? { type: 'Matched', status: 'False', reason: gaps[0].reason, message: textOf(gaps) }
+    : { type: 'Matched', status: 'True', reason: 'Matched', message: 'Each selector and rule matches something.' };
 }

@@ -1,13 +1,13 @@
-import type { Delivery, MemberCluster, Propagation } from 'clusterbus';
-import { conditionOf, counted, HELD, nameOf, type Report } from './conditions.js';
+import type { Delivery, MemberCluster } from 'clusterbus';
+import { BLOCKED } from './blocked.js';
+import { counted, HELD, LONGEST_MESSAGE, nameOf, type Report, whyUnavailable } from './conditions.js';
 import type { Pruning } from './pruning.js';
+import type { Scope } from './scope.js';
 import type { Selection } from './selection.js';
 import { prunes, sendersOf } from './sending-rules.js';
 import type { Sources } from './sources.js';
 
-interface Progress {
-  /** Those that select the member. */
-  propagations: readonly Propagation[];
+interface Progress extends Scope {
   selection: Selection;
   problems: Sources['problems'];
   delivery: Delivery;
@@ -15,8 +15,6 @@ interface Progress {
 }
 
 type Unsynced = NonNullable<NonNullable<MemberCluster['status']>['unsynced']>;
-
-const LONGEST_MESSAGE = 400;
 
 /**
  * The member's `Synced` condition, and which Propagations keep it from being true. Returns `undefined` while a change
@@ -27,7 +25,7 @@ export function syncedOf(
   cluster: MemberCluster,
   progress: Progress,
 ): { condition: Report; unsynced?: Unsynced } | undefined {
-  const { propagations, selection, problems, delivery, pruning } = progress;
+  const { propagations, leaving, selection, problems, delivery, pruning } = progress;
   const { pending, late, skipped, failed, isSource } = delivery;
   const verdict = pruning.state === 'unknown' ? undefined : pruning.verdict;
   const noun = selection.objects.length === selection.namespaces ? 'namespace' : 'object';
@@ -36,7 +34,8 @@ export function syncedOf(
       ? ` ${counted(skipped, noun)} left alone: the member's own, which a Propagation with adopt would manage.`
       : '';
   const held = verdict?.action === 'hold' ? ` ${counted(verdict.objects.length, 'deletion')} held: see ${HELD}.` : '';
-  const synced = (reason: string, message: string, rest = alone + held): { condition: Report } => ({
+  const blocked = verdict?.blocked.length ? ` Some deletions are blocked: see ${BLOCKED}.` : '';
+  const synced = (reason: string, message: string, rest = alone + held + blocked): { condition: Report } => ({
     condition: { type: 'Synced', status: 'True', reason, message: message + rest },
   });
   const unsynced = (reason: string, message: string): { condition: Report; unsynced: Unsynced } => ({
@@ -44,7 +43,9 @@ export function syncedOf(
     unsynced: causesOf(progress),
   });
 
-  if (propagations.length === 0) return synced('NotSelected', 'No Propagation selects this cluster.');
+  const notSelected =
+    propagations.length === 0 ? synced('NotSelected', 'No Propagation selects this cluster.') : undefined;
+  if (notSelected && leaving.length === 0) return notSelected;
   if (isSource) return synced('IsHub', 'This member is the hub itself, and is left alone.', '');
   if (failed > 0 || problems.length > 0) return unsynced('Failed', failureOf(problems, delivery));
   if (late) return unsynced('Pending', `Some changes are not confirmed yet${why(cluster)}.`);
@@ -52,21 +53,24 @@ export function syncedOf(
   if (verdict?.action === 'delete') return unsynced('Pending', `Some objects are yet to be deleted${why(cluster)}.`);
   if (pruning.state === 'unknown' && pruning.why)
     return unsynced('Pending', `Nothing can be pruned yet, since ${pruning.why}${why(cluster)}.`);
-  return synced('Synced', 'The member has all that is meant for it.');
+  return notSelected ?? synced('Synced', 'The member has all that is meant for it.');
 }
 
-function failureOf(problems: Sources['problems'], { failed, failures }: Pick<Delivery, 'failed' | 'failures'>): string {
+export function failureOf(
+  problems: Sources['problems'],
+  { failed, failures }: Pick<Delivery, 'failed' | 'failures'>,
+): string {
   const named = failures.map(({ kind, message, ...metadata }) => `${nameOf({ kind, metadata })}: ${message}.`);
   const refused = failed > 0 ? [`${counted(failed, 'object')} failed.`, ...named] : [];
   return [...[...new Set(problems.map(({ message }) => message))].slice(0, 3), ...refused].join(' ');
 }
 
 /** Each Propagation that has a problem of its own. What is on its way and not late is none. */
-function causesOf({ propagations, problems, delivery, pruning }: Progress): Unsynced {
+function causesOf({ propagations, leaving, problems, delivery, pruning }: Progress): Unsynced {
   const isDeleting = pruning.state === 'waiting' ? pruning.late : delivery.pending === 0;
   const verdict = pruning.state === 'unknown' ? undefined : pruning.verdict;
   const deleting = isDeleting && verdict?.action === 'delete' ? sendersOf(verdict.objects) : [];
-  return propagations.flatMap((each): Unsynced => {
+  return [...propagations, ...leaving.map(({ propagation }) => propagation)].flatMap((each): Unsynced => {
     const propagation = each.metadata.name;
     const own = problems.filter((problem) => problem.propagation === propagation);
     const group = delivery.groups?.get(propagation) ?? { pending: 0, failed: 0, failures: [] };
@@ -79,6 +83,6 @@ function causesOf({ propagations, problems, delivery, pruning }: Progress): Unsy
 }
 
 function why(cluster: MemberCluster): string {
-  if (cluster.spec.paused) return ': the member is paused';
-  return conditionOf(cluster, 'Ready')?.status === 'True' ? '' : ': the member is not Ready';
+  const cause = whyUnavailable(cluster);
+  return cause ? `: ${cause}` : '';
 }

@@ -44,6 +44,9 @@ spec:
         - name: Held
           type: integer
           jsonPath: .status.held
+        - name: Matched
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Matched")].status
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp

@@ -84,6 +84,7 @@ rules:
     verbs:
       - get
       - list
+      - patch
   - apiGroups:
       - clusterbus.io
     resources:

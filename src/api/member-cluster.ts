@@ -124,6 +124,32 @@ export const MemberCluster = defineKind({
       )
       .describe('While Synced is False: the Propagations whose objects are the cause.'),
     heldPropagations: z.array(z.string()).describe('The Propagations whose deletions are held or suspended.'),
+    blockedDeletions: z
+      .array(
+        z.object({
+          propagation: z.string().describe("The Propagation's name."),
+          message: z.string().describe('The first objects that stay, and why.'),
+        }),
+      )
+      .describe('While DeletionsBlocked is True: the Propagations that would delete objects that must stay.'),
+    removals: z
+      .array(
+        z.object({
+          propagation: z.string().describe("The Propagation's name."),
+          uid: z.string().describe("The Propagation's UID."),
+          selector: z
+            .string()
+            .describe('A digest of its clusterSelector and clusterNamespaces when they last matched.'),
+          state: z
+            .enum(['Selected', 'Removing', 'Removed'])
+            .describe(
+              'Removing once it is deleted or stops selecting the member. Removed when all that can go is gone.',
+            ),
+          since: z.string().optional().describe('When the removal began.'),
+          message: z.string().optional().describe('What the removal waits for.'),
+        }),
+      )
+      .describe('The Propagations with onRemoval: Delete that select this member, or have objects left on it.'),
     kubeconfigSecretName: z.string().describe("The Secret in this namespace that holds the cluster's kubeconfig."),
     credentialsID: z
       .string()

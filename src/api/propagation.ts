@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Manifest } from '../platform/kube/object.js';
 import { defineKind, type ObjectOf } from '../sdk/kind.js';
 import { deliveryRule, drift, onRemoval } from './delivery-rules.js';
-import { AGE_COLUMN, dnsLabel, labelSelector, rules, text } from './fields.js';
+import { AGE_COLUMN, conditionColumn, dnsLabel, labelSelector, rules, text } from './fields.js';
 
 const resource = z
   .object({
@@ -43,6 +43,7 @@ export const Propagation = defineKind({
       type: 'integer' as const,
       jsonPath: `.status.${name.toLowerCase()}`,
     })),
+    conditionColumn('Matched'),
     AGE_COLUMN,
   ],
   spec: z

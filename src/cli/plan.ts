@@ -22,15 +22,18 @@ const VERBS = [
 
 const BASES = { member: '', report: ' (by its last report)', hub: ' (by the hub alone)' };
 
-function planText({ clusters, notes }: Plan): string {
+function planText({ clusters, warnings, notes }: Plan): string {
   const lines = clusters.flatMap((each) => [
     `${formatName(each)}: ${each.create.length} to create, ${each.change.length + each.adopt.length} to change, ` +
       `${each.delete.length} to delete, ${each.unchanged} unchanged${BASES[each.basis]}`,
     ...VERBS.flatMap(([field, verb]) => each[field].map((object) => `  ${verb} ${object.kind} ${formatName(object)}`)),
+    ...each.blocked.map((object) => `  ! keep   ${object.kind} ${formatName(object)}: ${object.cause}`),
     ...(each.held ? [`  The deletions would be held, because ${each.held}.`] : []),
     ...each.notes.map((note) => `  ${note}`),
     '',
   ]);
   if (clusters.length === 0) lines.push('No member is selected.');
-  return [...lines, ...notes, 'Nothing was written.'].map((line) => `${printable(line)}\n`).join('');
+  return [...lines, ...warnings.map((warning) => `Warning: ${warning}`), ...notes, 'Nothing was written.']
+    .map((line) => `${printable(line)}\n`)
+    .join('');
 }

@@ -88,6 +88,7 @@ rules:
     verbs:
       - get
       - list
+      - patch
   - apiGroups:
       - clusterbus.io
     resources:

@@ -778,6 +778,54 @@ spec:
                   description: The Propagations whose deletions are held or suspended.
                   items:
                     type: string
+                blockedDeletions:
+                  type: array
+                  description: "While DeletionsBlocked is True: the Propagations that would delete objects that must stay."
+                  items:
+                    type: object
+                    required:
+                      - propagation
+                      - message
+                    properties:
+                      propagation:
+                        type: string
+                        description: The Propagation's name.
+                      message:
+                        type: string
+                        description: The first objects that stay, and why.
+                removals:
+                  type: array
+                  description: "The Propagations with onRemoval: Delete that select this member, or have objects left on it."
+                  items:
+                    type: object
+                    required:
+                      - propagation
+                      - uid
+                      - selector
+                      - state
+                    properties:
+                      propagation:
+                        type: string
+                        description: The Propagation's name.
+                      uid:
+                        type: string
+                        description: The Propagation's UID.
+                      selector:
+                        type: string
+                        description: A digest of its clusterSelector and clusterNamespaces when they last matched.
+                      state:
+                        type: string
+                        enum:
+                          - Selected
+                          - Removing
+                          - Removed
+                        description: Removing once it is deleted or stops selecting the member. Removed when all that can go is gone.
+                      since:
+                        description: When the removal began.
+                        type: string
+                      message:
+                        description: What the removal waits for.
+                        type: string
                 kubeconfigSecretName:
                   type: string
                   description: The Secret in this namespace that holds the cluster's kubeconfig.
@@ -885,6 +933,9 @@ spec:
         - name: Held
           type: integer
           jsonPath: .status.held
+        - name: Matched
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Matched")].status
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp

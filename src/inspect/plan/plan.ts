@@ -1,22 +1,15 @@
 import { MemberCluster } from '../../api/member-cluster.js';
 import { Propagation } from '../../api/propagation.js';
-import { HubHistory } from '../../delivery/sender/hub-history.js';
-import { inventoryOf } from '../../delivery/sender/inventory.js';
-import { needsRelease } from '../../delivery/wire/history.js';
-import { toNameTokens } from '../../model/subjects.js';
 import { inParallel } from '../../platform/async/parallel.js';
 import { ownEndpoint } from '../../platform/auth/own-kubeconfig.js';
 import { messageOf } from '../../platform/errors.js';
 import { Kube } from '../../platform/kube/kube.js';
-import type { KubeObject, Reference } from '../../platform/kube/object.js';
+import type { Reference } from '../../platform/kube/object.js';
 import { Bus } from '../../platform/nats/bus.js';
 import type { Settings } from '../../platform/process/settings.js';
-import { digest } from '../../platform/text/json.js';
-import { builtInsThat } from '../../runtime/loading/built-ins.js';
-import { loadPreview } from '../../runtime/loading/load.js';
-import type { HubReader, Preview } from '../../runtime/loading/preview.js';
-import type { Kind } from '../../sdk/kind.js';
+import { openPreviewer, type Previewer } from '../previewer.js';
 import { dryRun } from './dry-run.js';
+import { emptyValuesIn } from './empty-values.js';
 import type { PlanInput } from './input.js';
 import { type Effect, effectsOf, inspectMember } from './member.js';
 
@@ -36,11 +29,15 @@ export interface ClusterPlan extends Record<Exclude<Effect, 'unchanged'> | 'dele
   unchanged: number;
   /** Why the deletions would be held. */
   held?: string;
+  /** The deletions that would be due, but that something forbids. */
+  blocked: (ObjectName & { cause: string })[];
   notes: string[];
 }
 
 export interface Plan {
   clusters: ClusterPlan[];
+  /** The parts of the Propagations that match nothing, or more than they seem to. */
+  warnings: string[];
   notes: string[];
 }
 
@@ -48,12 +45,9 @@ export interface Plan {
 interface Planning {
   settings: Settings;
   hub: Kube;
-  reader: HubReader;
+  previewer: Previewer;
   /** Unset if the bus cannot be reached. */
   bus?: Bus;
-  /** The function that would deliver the Propagations. */
-  sender: { name: string; preview: Preview };
-  history: HubHistory;
   /** The Propagations that the hub would have. */
   all: Propagation[];
   /** The names of those among them that are being planned. */
@@ -62,10 +56,8 @@ interface Planning {
 
 /** Finds out what would happen on each member if the given Propagations were applied. It only reads. */
 export async function planPropagations({ specs, documents, others }: PlanInput, settings: Settings): Promise<Plan> {
-  const [source] = builtInsThat('deliversPropagations');
-  if (source === undefined) throw new Error('no built-in function delivers Propagations');
-  const sender = await loadPreview(source);
   const hub = new Kube(ownEndpoint(settings), settings);
+  const previewer = await openPreviewer(hub);
   const notes = others > 0 ? [`Only Propagations are planned, so ${others} of the objects given are left out.`] : [];
   const [stored, members] = await Promise.all([
     hub.list<Propagation>(Propagation),
@@ -81,18 +73,25 @@ export async function planPropagations({ specs, documents, others }: PlanInput, 
     const replaced = stored.filter(({ metadata }) => specs.has(metadata.name));
     const all = [...stored.filter((each) => !replaced.includes(each)), ...given];
     all.sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
-    const [reader, history] = [cachingReader(hub), new HubHistory(hub, sender.name)];
-    const planning = { settings, hub, reader, bus, sender, history, all, names: new Set(specs.keys()) };
+    const { preview, reader } = previewer;
+    const planning = { settings, hub, previewer, bus, all, names: new Set(specs.keys()) };
+    const live = members.filter(({ metadata }) => !metadata.deletionTimestamp);
+    const warnings = documents.flatMap(emptyValuesIn);
+    for (const each of given)
+      for (const gap of await preview.gaps(reader, each, live))
+        warnings.push(`Propagation ${each.metadata.name}: ${gap}`);
     const isSelected = (member: MemberCluster, by: Propagation[]): boolean =>
-      by.some((propagation) => sender.preview.selectsMember(propagation, member));
-    const affected = members.filter((member) => isSelected(member, [...given, ...replaced]));
+      by.some((propagation) => preview.selectsMember(propagation, member));
+    const isLeft = (member: MemberCluster): boolean => given.some((each) => preview.isLeaving(each, member));
+    const affected = members.filter((member) => isSelected(member, [...given, ...replaced]) || isLeft(member));
     const clusters: ClusterPlan[] = [];
     await inParallel([...affected.entries()], async ([index, member]) => {
       const plan = await planMember(planning, member);
-      if (!isSelected(member, given)) plan.notes.push('It would no longer be selected. What it has stays.');
+      const fate = isLeft(member) ? 'With onRemoval: Delete, what it was sent is deleted.' : 'What it has stays.';
+      if (!isSelected(member, given)) plan.notes.push(`It would no longer be selected. ${fate}`);
       clusters[index] = plan;
     });
-    return { clusters, notes };
+    return { clusters, warnings, notes };
   } finally {
     hub.close();
     await bus?.close();
@@ -106,36 +105,15 @@ function asStored(name: string, spec: Propagation['spec'], stored: Propagation[]
   return { apiVersion, kind, metadata: { name, uid, resourceVersion: '' }, spec };
 }
 
-/** Reads the hub for a preview, and lists each kind only once for all members. */
-function cachingReader(hub: Kube): HubReader {
-  const lists = new Map<string, Promise<KubeObject[]>>();
-  return {
-    watch: () => undefined,
-    async discover(kind) {
-      const served = await hub.discovery.find(kind);
-      return served && { ...kind, plural: served.plural, scope: served.namespaced ? 'Namespaced' : 'Cluster' };
-    },
-    list<O extends KubeObject>(kind: Kind<O>) {
-      const key = `${kind.apiVersion} ${kind.kind}`;
-      lists.set(key, lists.get(key) ?? hub.list(kind));
-      return lists.get(key) as Promise<O[]>;
-    },
-  };
-}
-
 function nameOf({ apiVersion, kind, metadata }: Reference): ObjectName {
   return { apiVersion, kind, namespace: metadata.namespace, name: metadata.name };
 }
 
 async function planMember(planning: Planning, cluster: MemberCluster): Promise<ClusterPlan> {
-  const { settings, hub, reader, bus, sender } = planning;
-  const { namespace = '', name, uid } = cluster.metadata;
-  const recipient = { member: { namespace, name, uid }, sender: digest([sender.name, toNameTokens(cluster.metadata)]) };
-  const report = bus && (await inventoryOf(bus, recipient).catch(() => undefined));
-  const lineage = report?.header?.lineages?.[sender.name];
-  if (report?.inventory && lineage && needsRelease(lineage, await planning.history.read()))
-    report.inventory.hubRestored = true;
-  const preview = await sender.preview.forMember(reader, cluster, planning, report?.inventory);
+  const { settings, hub, previewer, bus } = planning;
+  const { namespace = '', name } = cluster.metadata;
+  const report = bus && (await previewer.reportOf(bus, cluster).catch(() => undefined));
+  const preview = await previewer.preview.forMember(previewer.reader, cluster, planning, report?.inventory);
   const manifests = preview.objects.map(({ object }) => object);
   const live = await inspectMember(hub, cluster, manifests, settings);
 
@@ -166,6 +144,7 @@ async function planMember(planning: Planning, cluster: MemberCluster): Promise<C
     adopt: withEffect('adopt'),
     delete: preview.deletions.map(nameOf),
     held: preview.held,
+    blocked: preview.blocked.map(({ object, cause }) => ({ ...nameOf(object), cause })),
     leftAlone: withEffect('leftAlone'),
     unchanged: withEffect('unchanged').length,
     notes,

@@ -16,15 +16,26 @@ export interface MemberPreview {
   deletions: Reference[];
   /** Why the deletions would be held. */
   held?: string;
+  /** The deletions that would be due, but that something forbids. */
+  blocked: { object: Reference; cause: string }[];
   problems: string[];
 }
 
+/** Deletions on one member that wait for a release, and the token that releases exactly these. */
+export interface Hold {
+  objects: Reference[];
+  cause: string;
+  token: string;
+}
+
 /**
- * What a function that delivers Propagations exports as `preview`. With it, `clusterbus plan` gets its answers
- * from the code that will carry the plan out.
+ * What a function that delivers Propagations exports as `preview`. With it, `clusterbus plan` and `release` get their
+ * answers from the code that will carry them out.
  */
 export interface Preview {
   selectsMember(propagation: Propagation, cluster: MemberCluster): boolean;
+  /** Whether the Propagation's objects are to be deleted from a member that it does not select any more. */
+  isLeaving(propagation: Propagation, cluster: MemberCluster): boolean;
   /** `all` are the Propagations that the hub would have, and `names` are those among them that are being planned. */
   forMember(
     hub: HubReader,
@@ -32,4 +43,13 @@ export interface Preview {
     propagations: { all: readonly Propagation[]; names: ReadonlySet<string> },
     inventory: Inventory | undefined,
   ): Promise<MemberPreview>;
+  /** The deletions that are held on a member. With `name`, only that Propagation's. */
+  heldOn(
+    hub: HubReader,
+    cluster: MemberCluster,
+    propagations: { all: readonly Propagation[]; name?: string },
+    inventory: Inventory,
+  ): Promise<{ hold?: Hold; problems: string[] }>;
+  /** A sentence for each part of the Propagation that matches nothing. */
+  gaps(hub: HubReader, propagation: Propagation, clusters: readonly MemberCluster[]): Promise<string[]>;
 }

@@ -106,7 +106,8 @@ test('a change to an immutable field is reported and not sent again; G6: at rest
     const record = (await jsm.streams.getMessage('CLUSTERBUS_STATE', { last_by_subj: counting })).json();
     const lists = await Promise.all([MEMBERS, PROPAGATIONS].map((path) => stack.hub.get(path)));
     const dependencies = lists.map(({ items }) => ({ seen: formatVersion(toListing(items).version) }));
-    expect(record).toMatchObject({ outcome: 'done', dependencies });
+    const counted = dependencies.map((each) => expect.objectContaining(each));
+    expect(record).toMatchObject({ outcome: 'done', dependencies: expect.arrayContaining(counted) });
   });
 
   // Each executor's periodic check of the bus is the clock here.

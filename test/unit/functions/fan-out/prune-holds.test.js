@@ -105,5 +105,5 @@ test.each([
   ],
   ['is of a kind that the hub does not serve', { unserved: new Set(['ConfigMap']) }, true],
 ])('an object that %s stays', (_, facts, suspended) => {
-  expect(verdictOn(facts)).toEqual({ action: 'none', suspended: suspended ? ['p'] : [] });
+  expect(verdictOn(facts)).toEqual({ action: 'none', suspended: suspended ? ['p'] : [], blocked: expect.any(Array) });
 });

@@ -1,0 +1,58 @@
+import type { MemberCluster } from '../api/member-cluster.js';
+import { HubHistory } from '../delivery/sender/hub-history.js';
+import { inventoryOf } from '../delivery/sender/inventory.js';
+import { needsRelease } from '../delivery/wire/history.js';
+import { toNameTokens } from '../model/subjects.js';
+import type { Kube } from '../platform/kube/kube.js';
+import type { KubeObject } from '../platform/kube/object.js';
+import type { Bus } from '../platform/nats/bus.js';
+import { digest } from '../platform/text/json.js';
+import { builtInsThat } from '../runtime/loading/built-ins.js';
+import { loadPreview } from '../runtime/loading/load.js';
+import type { HubReader, Preview } from '../runtime/loading/preview.js';
+import type { Kind } from '../sdk/kind.js';
+
+/** The preview of the function that delivers Propagations, and the inputs that a run would give it. */
+export interface Previewer {
+  preview: Preview;
+  reader: HubReader;
+  /** A member's last inventory report, as that function sees it. */
+  reportOf(bus: Bus, cluster: MemberCluster): ReturnType<typeof inventoryOf>;
+}
+
+export async function openPreviewer(hub: Kube): Promise<Previewer> {
+  const [source] = builtInsThat('deliversPropagations');
+  if (source === undefined) throw new Error('no built-in function delivers Propagations');
+  const { name: fn, preview } = await loadPreview(source);
+  const history = new HubHistory(hub, fn);
+  return {
+    preview,
+    reader: cachingReader(hub),
+    async reportOf(bus, { metadata }) {
+      const { namespace = '', name, uid } = metadata;
+      const sender = digest([fn, toNameTokens(metadata)]);
+      const report = await inventoryOf(bus, { member: { namespace, name, uid }, sender });
+      const lineage = report.header?.lineages?.[fn];
+      if (report.inventory && lineage && needsRelease(lineage, await history.read()))
+        report.inventory.hubRestored = true;
+      return report;
+    },
+  };
+}
+
+/** Reads the hub for a preview, and lists each kind only once for all members. */
+function cachingReader(hub: Kube): HubReader {
+  const lists = new Map<string, Promise<KubeObject[]>>();
+  return {
+    watch: () => undefined,
+    async discover(kind) {
+      const served = await hub.discovery.find(kind);
+      return served && { ...kind, plural: served.plural, scope: served.namespaced ? 'Namespaced' : 'Cluster' };
+    },
+    list<O extends KubeObject>(kind: Kind<O>) {
+      const key = `${kind.apiVersion} ${kind.kind}`;
+      lists.set(key, lists.get(key) ?? hub.list(kind));
+      return lists.get(key) as Promise<O[]>;
+    },
+  };
+}
