@@ -112,6 +112,14 @@ hubCommand('plan', 'Show what applying a Propagation would create, change and de
   .addOption(output())
   .action(async (flags: { filename: string[] }) => (await import('./plan.js')).plan(flags));
 
+hubCommand('release', 'Show the deletions that are held across the fleet, and release exactly those.')
+  .argument('[name]', "only this Propagation's deletions")
+  .option('--dry-run', 'only show them')
+  .option('-y, --yes', 'do not ask; required without a terminal')
+  .action(async (name: string | undefined, flags: object) =>
+    (await import('./control/release.js')).release(name, flags),
+  );
+
 hubCommand('retry', 'Run a function now on one object, or on all that are failing.')
   .argument('<function>')
   .argument('[object]', 'NAME or NAMESPACE/NAME')

@@ -131,6 +131,24 @@ test('G15: so it does with an emptied bus, after more changes than it has lost',
   await allHave('kept');
 });
 
+test('G15: so it does when a Propagation with onRemoval: Delete is deleted', async () => {
+  await fleet.add('retired', 'a');
+  await fleet.propagate('retired', 'retired', { onRemoval: 'Delete' });
+  await fleet.synced('retired');
+  const backup = await backUp();
+  await fleet.add('retired', 'lost');
+  await fleet.holds('retired', ['a', 'lost']);
+  await restore(stack, backup);
+  await stack.hub.delete(`${PROPAGATIONS}/retired`);
+  await fleet.held('HubRestored', 2);
+  await fleet.holds('retired', ['a', 'lost']);
+  expect(await stack.cli(['release', '--yes'])).toMatchObject({ code: 0, stdout: expect.stringContaining('restored') });
+  await fleet.holds('retired', []);
+  await soon(async () => !(await stack.hub.get(`${PROPAGATIONS}/retired`)));
+  for (const api of [stack.hub, ...fleet.members.map((each) => each.api)])
+    await api.patch(`${NAMESPACES}/retired`, { metadata: { labels: { case: null } } });
+});
+
 describe('a second owner', () => {
   /** No retry comes in time to explain a handover. */
   const NO_RETRIES = { CLUSTERBUS_BACKOFF_MIN: '4m' };

@@ -1,10 +1,10 @@
-import { createInterface } from 'node:readline/promises';
 import { rollCall } from '../../bus/replicas.js';
 import { objectsWithFinalizers, removeFunction } from '../../install/control/remove.js';
 import { finalizerOf } from '../../model/owner-labels.js';
 import { Bus } from '../../platform/nats/bus.js';
 import { counted, formatName } from '../../platform/text/phrases.js';
 import { printLine } from '../print/output.js';
+import { confirm } from './confirm.js';
 import { findFunction } from './find.js';
 
 /** Shows what removing a function would abandon, asks on a terminal, and then removes it. */
@@ -40,11 +40,4 @@ export async function remove(
 
   await removeFunction(hub, registration, objects);
   printLine(`${name} is removed.`);
-}
-
-async function confirm(question: string): Promise<boolean> {
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await terminal.question(question).catch(() => '');
-  terminal.close();
-  return /^y(es)?$/i.test(answer.trim());
 }

@@ -53,7 +53,8 @@ const isMember = (kind: KindName): boolean => kindId(kind) === kindId(MemberClus
 const isLive = ({ metadata }: KubeObject): boolean => !metadata.deletionTimestamp;
 const conditionsOf = ({ status }: MemberCluster) => ({ conditions: status?.conditions ?? [] });
 
-function whySkipped(cluster: MemberCluster): string | undefined {
+/** Why a member cannot confirm anything now, or `undefined` if it can. */
+export function whySkipped(cluster: MemberCluster): string | undefined {
   if (cluster.spec.paused) return 'it is paused';
   if (!isLive(cluster)) return 'it is being deleted';
   return conditionOf(conditionsOf(cluster), 'Ready')?.status === 'True' ? undefined : 'it is not Ready';

@@ -1,0 +1,73 @@
+import type { MemberCluster } from '../../api/member-cluster.js';
+import { connected } from '../../inspect/connections.js';
+import { findHolds, type HoldGroup } from '../../inspect/holds.js';
+import { openPreviewer } from '../../inspect/previewer.js';
+import { UsageError } from '../../platform/errors.js';
+import { counted, formatName, some } from '../../platform/text/phrases.js';
+import { printLine } from '../print/output.js';
+import { confirm } from './confirm.js';
+import { releaseAll } from './release-tokens.js';
+
+const NAMES_IN_A_LINE = 5;
+
+const namesOf = (members: readonly { cluster: MemberCluster }[]): string[] =>
+  members.map(({ cluster }) => formatName(cluster.metadata));
+
+/** Shows the deletions that are held across the fleet, asks, and releases exactly those. */
+export function release(
+  name: string | undefined,
+  flags: { context?: string; yes?: boolean; dryRun?: boolean },
+): Promise<void> {
+  return connected('release', flags, async (connections) => {
+    const previewer = await openPreviewer(connections.hub);
+    const { groups, releasing, unknown } = await findHolds(connections, previewer, name);
+    for (const line of groups.flatMap(groupLines)) printLine(line);
+    const busy = releasing.map((cluster) => ({ cluster, message: 'any further deletions stay held until it is done' }));
+    printNotes('An earlier release is under way on', busy);
+    printNotes('Held deletions cannot be shown or released on', unknown);
+
+    const members = groups.flatMap((group) => group.members);
+    const deletions = groups.reduce((sum, group) => sum + group.objects.length * group.members.length, 0);
+    const all = `${counted(deletions, 'deletion')} on ${counted(members.length, 'member')}`;
+    let stillHeld = unknown.length;
+    if (members.length === 0) {
+      if (stillHeld + busy.length === 0) printLine(name ? `No deletion of ${name} is held.` : 'No deletion is held.');
+    } else if (flags.dryRun) {
+      printLine(`This would release ${all}. Nothing was changed.`);
+    } else {
+      if (!flags.yes && !process.stdin.isTTY)
+        throw new UsageError(
+          `nothing was released, because there is no terminal to ask on: add --yes to release ${all}`,
+        );
+      if (!flags.yes && !(await confirm(`Release ${all}? [y/N] `))) throw new Error('nothing was released');
+      const results = await releaseAll(connections, previewer, members);
+      const those = (state: string): typeof results => results.filter((each) => each.state === state);
+      if (those('done').length > 0) printLine(`Released and deleted on ${counted(those('done').length, 'member')}.`);
+      printNotes('Released, and yet to be deleted on', those('waiting'));
+      printNotes('Not released on', those('failed'));
+      stillHeld += those('failed').length;
+    }
+    if (stillHeld > 0) throw new Error(`the deletions on ${counted(stillHeld, 'member')} were not released`);
+  });
+}
+
+/** Every member and every object is named, because the release covers all of them. */
+export function groupLines({ cause, objects, members }: HoldGroup): string[] {
+  const names = namesOf(members);
+  const rows = Array.from({ length: Math.ceil(names.length / NAMES_IN_A_LINE) }, (_, row) =>
+    names.slice(row * NAMES_IN_A_LINE, (row + 1) * NAMES_IN_A_LINE).join(', '),
+  );
+  const where = `${members.length > 1 ? 'each of ' : ''}${counted(members.length, 'member')}`;
+  return [
+    `${counted(objects.length, 'deletion')} held on ${where}, because ${cause}:`,
+    ...rows.map((row, index) => `  ${index === 0 ? 'on' : '  '} ${row}`),
+    ...objects.map((object) => `  - delete ${object}`),
+    '',
+  ];
+}
+
+/** One line for the members of each message. */
+function printNotes(heading: string, notes: readonly { cluster: MemberCluster; message: string }[]): void {
+  for (const message of new Set(notes.map((each) => each.message)))
+    printLine(`${heading} ${some(namesOf(notes.filter((each) => each.message === message)), 10)}: ${message}.`);
+}
