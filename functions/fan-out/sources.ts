@@ -1,4 +1,12 @@
-import { ApiError, type Context, defineKind, type KubeObject, Namespace, type Propagation } from 'clusterbus';
+import {
+  ApiError,
+  type Context,
+  defineKind,
+  type Kind,
+  type KubeObject,
+  Namespace,
+  type Propagation,
+} from 'clusterbus';
 import { kindOf } from './copies.js';
 
 export type HubReader = Pick<Context, 'list' | 'discover' | 'watch'>;
@@ -40,7 +48,7 @@ export async function readSources(
     const unserved = `The hub does not serve ${name} in ${apiVersion}: install its CRD, or correct the Propagation.`;
     if (id === 'Secret') return 'Secrets never travel on the bus: take them out of resources.';
     try {
-      const served = await hub.discover(kind);
+      const served = (await hub.discover(kind)) ?? (await awaitKind(hub, kind));
       if (served?.scope === 'Cluster')
         return `${name} is cluster-scoped, and only namespaced kinds are sent: take it out of resources.`;
       if (!served) return unserved;
@@ -63,18 +71,12 @@ export async function readSources(
     }
   }
   for (const id of sources.lists.keys()) sources.unreadable.delete(id);
-  for (const resource of propagations.flatMap(({ spec }) => spec.resources))
-    if (!sources.lists.has(kindOf(resource))) await awaitKind(hub, resource);
   return sources;
 }
 
-/** Makes the first object of a kind that is not installed cause another run. */
-async function awaitKind(
-  hub: HubReader,
-  { apiVersion, kind: name }: { apiVersion: string; kind: string },
-): Promise<void> {
-  const kind = defineKind({ apiVersion: apiVersion.replace(/\/.*/, '/*'), kind: name });
-  if (await hub.discover(kind).catch(() => kind)) return;
-  hub.watch(kind);
-  await hub.discover(kind);
+/** Makes the first object of a kind that is not installed cause another run. Returns the kind if it has come meanwhile. */
+async function awaitKind(hub: HubReader, kind: Kind<KubeObject>): Promise<Kind<KubeObject> | undefined> {
+  const inAnyVersion = defineKind({ apiVersion: kind.apiVersion.replace(/\/.*/, '/*'), kind: kind.kind });
+  if (!(await hub.discover(inAnyVersion))) hub.watch(kind);
+  return hub.discover(kind);
 }

@@ -38,7 +38,9 @@ export class Discovery {
       const begun = (lookup = this.#lookUp(kind));
       this.#found.set(key, begun);
       const drop = (): boolean => this.#found.delete(key);
-      begun.then((resource) => (resource ? this.#ended.add(begun) : drop()), drop);
+      // The version that is missing may be the one that was found for "any version".
+      const missing = (): boolean => drop() && this.#found.delete(`${groupOf(kind.apiVersion)}/* ${kind.kind}`);
+      begun.then((resource) => (resource ? this.#ended.add(begun) : missing()), drop);
     }
     return signal && (signal.aborted || !this.#ended.has(lookup)) ? abortable(lookup, signal) : lookup;
   }
