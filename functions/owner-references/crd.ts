@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { defineKind, type KubeObject } from 'clusterbus';
 
 interface Schema {
@@ -33,7 +34,7 @@ export function losslessVersion(crd: Crd, preferred: string): string | undefined
   const { group, versions } = crd.spec;
   const storage = versions.find((version) => version.storage);
   const sameSchema = [storage, ...versions].find(
-    (version) => version?.served && JSON.stringify(version.schema) === JSON.stringify(storage?.schema),
+    (version) => version?.served && isDeepStrictEqual(version.schema, storage?.schema),
   );
   return sameSchema && `${group}/${sameSchema.name}`;
 }

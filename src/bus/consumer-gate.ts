@@ -4,6 +4,7 @@ import { messageOf } from '../platform/errors.js';
 import type { Bus } from '../platform/nats/bus.js';
 import { BusCode } from '../platform/nats/error-codes.js';
 import type { Logger } from '../platform/process/log.js';
+import { stringifyJson } from '../platform/text/exact-json.js';
 import { decode } from '../platform/text/json.js';
 import { subscriberLimit } from './consumer-limits.js';
 import { EVENTS_STREAM } from './streams.js';
@@ -48,7 +49,7 @@ async function createConsumer(bus: Bus, data: Uint8Array, onFull: (why: string) 
       throw new Error(why);
     }
   }
-  const body = JSON.stringify({ ...request, stream_name: EVENTS_STREAM });
+  const body = stringifyJson({ ...request, stream_name: EVENTS_STREAM });
   return (await bus.nats.request(name ? `${CREATE}.${name}` : CREATE, body, { timeout: 5000 })).data;
 }
 

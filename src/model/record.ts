@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { selectorSchema } from '../platform/kube/selector.js';
+import { stringifyJson } from '../platform/text/exact-json.js';
 import { canonical } from '../platform/text/json.js';
 import { STATE, toNameTokens } from './subjects.js';
 import { formatVersion, type Version, versionCodec } from './version.js';
@@ -137,7 +138,7 @@ export function storedRecord(record: RunRecord): z.input<typeof recordSchema> {
 }
 
 /** The body of a record's message. `decode(recordSchema, …)` reads it back. */
-export const encodeRecord = (record: RunRecord): string => JSON.stringify(storedRecord(record));
+export const encodeRecord = (record: RunRecord): string => stringifyJson(storedRecord(record));
 
 /** The `routeKey` of a job on the function's own kind, the one in its `on`. */
 export const OWN_KIND = 'on';

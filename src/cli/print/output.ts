@@ -1,4 +1,5 @@
 // The commands' output. Text may come from an object or a server, so control characters are escaped here.
+import { stringifyJson } from '../../platform/text/exact-json.js';
 import { printable } from '../../platform/text/text.js';
 
 const printableLines = (text: string): string => text.split('\n').map(printable).join('\n');
@@ -20,5 +21,5 @@ export function say(text: string): void {
 
 /** JSON that is safe on a terminal too: `JSON.stringify` lets some control characters through. */
 export function jsonText(value: unknown, indent?: number): string {
-  return printableLines(JSON.stringify(value, null, indent));
+  return printableLines(stringifyJson(value, indent));
 }

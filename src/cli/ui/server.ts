@@ -5,6 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { extname } from 'node:path';
 import type { Connections } from '../../inspect/connections.js';
 import { messageOf, UsageError } from '../../platform/errors.js';
+import { stringifyJson } from '../../platform/text/exact-json.js';
 import { Api } from './api.js';
 
 const DEFAULT_PORT = 7480;
@@ -43,7 +44,7 @@ interface PageResponse {
 }
 
 const errorResponse = (code: number, text: string): PageResponse => ({ code, type: 'text/plain', body: `${text}\n` });
-const json = (value: object): PageResponse => ({ code: 200, type: 'application/json', body: JSON.stringify(value) });
+const json = (value: object): PageResponse => ({ code: 200, type: 'application/json', body: stringifyJson(value) });
 
 async function respond(
   { method, url = '', headers }: IncomingMessage,

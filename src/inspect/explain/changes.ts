@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { HubEvent } from '../../bus/events.js';
+import { stringifyJson } from '../../platform/text/exact-json.js';
 import { clip } from '../../platform/text/text.js';
 
 /** A field that differs between two events. `from` or `to` is unset if the field was absent. Both are clipped JSON. */
@@ -20,7 +21,7 @@ const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
 const clippedJson = (value: unknown): string | undefined =>
-  value === undefined ? undefined : clip(JSON.stringify(value), 160);
+  value === undefined ? undefined : clip(stringifyJson(value), 160);
 
 const childPath = (path: string, key: string): string =>
   /^[\w-]+$/.test(key) ? `${path}${path && '.'}${key}` : `${path}[${JSON.stringify(clip(key, 320))}]`;

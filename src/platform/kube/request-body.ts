@@ -1,3 +1,4 @@
+import { stringifyJson } from '../text/exact-json.js';
 import { unicodeEscape } from '../text/text.js';
 
 /** Characters that JSON may hold as they are, but that YAML refuses or takes for a line break. */
@@ -11,7 +12,7 @@ const LONGEST_PLAIN_KEY = 1024;
 
 /** The body of a request: JSON, which for server-side apply must also mean the same when it is read as YAML. */
 export function encodeBody(body: unknown, contentType: string): Buffer {
-  const json = JSON.stringify(body);
+  const json = stringifyJson(body);
   return Buffer.from(contentType.includes('yaml') ? asYaml(json) : json);
 }
 

@@ -5,6 +5,7 @@ import { urlToHttpOptions } from 'node:url';
 import { abortable } from '../async/signals.js';
 import { backoff, sleep } from '../async/time.js';
 import { messageOf } from '../errors.js';
+import { parseJson } from '../text/exact-json.js';
 import { toApiError } from './api-error.js';
 import type { Endpoint } from './endpoint.js';
 import { Guard } from './guard.js';
@@ -94,7 +95,7 @@ export class Transport {
     const cost = this.guard?.admit(json);
     if (cost) onCost?.(cost);
     try {
-      return JSON.parse(json.toString());
+      return parseJson(json.toString());
     } catch {
       // The parser's own message would quote the body.
       throw this.#breach('answered with broken JSON');

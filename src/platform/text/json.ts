@@ -1,9 +1,10 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
+import { parseJson, stringifyJson } from './exact-json.js';
 
 /** JSON with sorted keys, so that equal values give equal text. */
 export function canonical(value: unknown): string {
-  return JSON.stringify(sorted(value) ?? null);
+  return stringifyJson(sorted(value) ?? null);
 }
 
 /** Copies only what is out of order, since a replacer would take `JSON.stringify` off its fast path. */
@@ -29,7 +30,7 @@ export function decode<T>(schema: z.ZodType<T>, data: Uint8Array | string): T | 
   // Empty messages are common, and letting `JSON.parse` throw is slow.
   if (data.length === 0) return undefined;
   try {
-    return schema.safeParse(JSON.parse(typeof data === 'string' ? data : utf8.decode(data))).data;
+    return schema.safeParse(parseJson(typeof data === 'string' ? data : utf8.decode(data))).data;
   } catch {
     return undefined;
   }

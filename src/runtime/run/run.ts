@@ -6,6 +6,7 @@ import { parseTenantKubeconfig } from '../../platform/auth/tenant-kubeconfig.js'
 import { PermanentError } from '../../platform/errors.js';
 import { MEMBER_LIMITS } from '../../platform/kube/limits.js';
 import { Transport } from '../../platform/kube/transport.js';
+import { parseJson, stringifyJson } from '../../platform/text/exact-json.js';
 import { digest } from '../../platform/text/json.js';
 import type { Connection, Context } from '../../sdk/context.js';
 import type { Result } from '../../sdk/function.js';
@@ -153,9 +154,9 @@ export class Run {
 }
 
 function storable(value: unknown): unknown {
-  const text = JSON.stringify(value) as string | undefined;
+  const text = stringifyJson(value) as string | undefined;
   if (text === undefined) return undefined;
   if (Buffer.byteLength(text) > MAX_MEMORY)
     throw new PermanentError('ctx.remember takes 16 kB at most: keep the rest in a child');
-  return JSON.parse(text);
+  return parseJson(text);
 }

@@ -2,6 +2,7 @@ import type { HubEvent } from '../../../bus/events.js';
 import { withoutBookkeeping } from '../../../model/summary.js';
 import { groupOf } from '../../../platform/kube/kind-name.js';
 import type { KubeObject } from '../../../platform/kube/object.js';
+import { stringifyJson } from '../../../platform/text/exact-json.js';
 import type { Announcement } from './announcements.js';
 
 /**
@@ -39,7 +40,7 @@ export function envelope(
   } satisfies Partial<HubEvent>;
 
   const fitting = (fields: object): string | undefined => {
-    const body = JSON.stringify({ ...event, ...fields });
+    const body = stringifyJson({ ...event, ...fields });
     return Buffer.byteLength(body) <= limit ? body : undefined;
   };
   return (
