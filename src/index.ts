@@ -6,7 +6,7 @@ export { MemberCluster } from './api/member-cluster.js';
 export { NatsBroker } from './api/nats-broker.js';
 export { Propagation } from './api/propagation.js';
 export type { Connection, Context } from './sdk/context.js';
-export type { Delivery, Inventory, InventoryItem } from './sdk/delivery.js';
+export type { Delivery, DeliveryRules, Inventory, InventoryItem } from './sdk/delivery.js';
 export {
   defineDriver,
   type Driver,
@@ -16,6 +16,7 @@ export {
 } from './sdk/driver.js';
 export { PermanentError } from './platform/errors.js';
 export { ApiError } from './platform/kube/api-error.js';
+export { splitByAuthor } from './platform/kube/authorship.js';
 export { defineFunction, type FunctionDefinition } from './sdk/function.js';
 export { defineKind, type Kind, type ObjectOf } from './sdk/kind.js';
 export { deriveName } from './sdk/names.js';

@@ -1,6 +1,7 @@
 import type { Inventory, InventoryItem, Propagation } from 'clusterbus';
 import { nameOf } from './conditions.js';
 import { kindOf } from './copies.js';
+import { recreates } from './object-rules.js';
 import type { Leaving } from './scope.js';
 import { keyOf } from './selection.js';
 import { mayHaveSelected, type SendingRule, sendingRuleOf, sendingRulesIn } from './sending-rules.js';
@@ -41,7 +42,8 @@ export interface Blocked extends Due {
 }
 
 /**
- * Sorts the objects that the member has from Propagations, and is no longer meant to have. `staying` are all that are
+ * Sorts the objects that the member has from Propagations, and is no longer meant to have, or must make way
+ * for a new object of their name. `staying` are all that are
  * not `deletable`, whether their deletion is `blocked` or nothing asks for it.
  */
 export function findCandidates(facts: CandidateFacts): {
@@ -51,7 +53,7 @@ export function findCandidates(facts: CandidateFacts): {
 } {
   const { inventory, wanted } = facts;
   const unwanted = inventory.objects.filter(
-    (item) => (item.origin === 'created' || item.origin === 'adopted') && !wanted.has(keyOf(item)),
+    (item) => (item.origin === 'created' || item.origin === 'adopted') && (item.obsolete ?? !wanted.has(keyOf(item))),
   );
   if (unwanted.length === 0) return { deletable: [], blocked: [], staying: [] };
 
@@ -128,7 +130,7 @@ function whileLeaving({ propagation, edited }: Pick<Leaving, 'propagation' | 'ed
 
 /** Returns a function that judges one object by itself. That gives `undefined` if no Propagation would delete it. */
 function judgeFor(facts: CandidateFacts): (item: InventoryItem) => Candidate | Blocked | undefined {
-  const { propagations: selecting, leaving = [], inventory, unserved, unreadable } = facts;
+  const { propagations: selecting, leaving = [], wanted, inventory, unserved, unreadable } = facts;
   const namespaces = inventory.objects.filter((item) => kindOf(item) === 'Namespace' && item.origin !== 'shared');
   const labelsOf = new Map(namespaces.map(({ metadata }) => [metadata.name, metadata.labels]));
   const rulesByNote = new Map<string | undefined, SendingRule[]>();
@@ -148,6 +150,10 @@ function judgeFor(facts: CandidateFacts): (item: InventoryItem) => Candidate | B
     rulesByNote.set(item.note, sentUnder);
     stancesByKind.set(kind, stances);
     const senders = sentUnder.map(({ name }) => name);
+    // The rule `recreate` allows the deletion whatever `prune` says. The member has found that it needs a release.
+    const recreating = item.obsolete === 'recreate' && wanted.has(keyOf(item)) ? selecting.filter(recreates) : [];
+    const limits = recreating.flatMap(({ metadata, spec }) => (senders.includes(metadata.name) ? spec.pruneLimit : []));
+    if (limits.length > 0) return { item, propagations: senders, limit: Math.min(...limits), edited: [] };
     const propagations = senders.filter((name) => stances.get(name)?.limit !== undefined);
     if (propagations.length === 0) return undefined;
 

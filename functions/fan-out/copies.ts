@@ -1,33 +1,10 @@
-import type { KubeObject, Manifest } from 'clusterbus';
-import { dropServerSet } from './server-set.js';
+import type { DeliveryRules, KubeObject, Manifest } from 'clusterbus';
+import { isHubOnly, type KeyChanges } from './hub-only-keys.js';
+import { withoutServerSet } from './server-set.js';
 
-/**
- * Labels and annotations that describe the hub's copy. On a member, they would make tools such as Helm treat the copy
- * as theirs.
- */
-const HUB_ONLY = [
-  /^kubernetes\.io\/metadata\.name$/,
-  /^kubectl\.kubernetes\.io\/last-applied-configuration$/,
-  /^applyset\.kubernetes\.io\//,
-  /^(meta\.)?helm\.sh\//,
-  /^([a-z0-9.-]+\.)?fluxcd\.io\//,
-  /^argocd\.argoproj\.io\//,
-  // Argo CD's tracking label, which is Helm's release name too.
-  /^app\.kubernetes\.io\/instance$/,
-  /^openshift\.io\/sa\.scc\./,
-  /^deployment\.kubernetes\.io\/revision$/,
-  /^deprecated\.daemonset\.template\.generation$/,
-  /^(pv|volume|volume\.beta)\.kubernetes\.io\/(bind-completed|bound-by-controller|storage-provisioner|selected-node|storage-resizer)$/,
-  /^clusterbus\.io\/(managed|function|owner|inventory)$/,
-  /^sent\.clusterbus\.io\//,
-];
-
-function isHubOnly(key: string, value: string): boolean {
-  return (key === 'app.kubernetes.io/managed-by' && value === 'Helm') || HUB_ONLY.some((each) => each.test(key));
-}
-
-/** Whether a copy may lack this label although the hub's object had it. */
-export const mayBeLeftOut = (key: string): boolean => isHubOnly(key, 'Helm');
+/** Whether a copy may lack this label although the hub's object had it. Earlier releases left out `instance`. */
+export const mayBeLeftOut = (key: string): boolean =>
+  key === 'app.kubernetes.io/instance' || isHubOnly(key, 'Helm') === true;
 
 export function isSendableNamespace({ metadata: { name, deletionTimestamp } }: KubeObject): boolean {
   return !deletionTimestamp && name !== 'default' && name !== 'clusterbus-system' && !name.startsWith('kube-');
@@ -39,7 +16,7 @@ export function kindOf({ apiVersion, kind }: { apiVersion: string; kind: string 
 }
 
 /** What every cluster puts into each of its namespaces. */
-const EVERYWHERE = ['ConfigMap kube-root-ca.crt', 'ConfigMap openshift-service-ca.crt', 'ServiceAccount default'];
+const EVERYWHERE = ['ConfigMap kube-root-ca.crt', 'ConfigMap openshift-service-ca.crt'];
 
 /** Owners whose controller runs in every cluster. */
 const BUILT_IN_OWNER = /^(Service|ReplicationController|Pod|Node|\w+\.(apps|batch))$/;
@@ -58,25 +35,49 @@ export function isSendable(object: KubeObject): boolean {
   const owner = ownerReferences?.find(({ controller }) => controller);
   if (deletionTimestamp || (owner && BUILT_IN_OWNER.test(kindOf(owner)))) return false;
   if (labels['endpoints.kubernetes.io/managed-by'] === 'endpoint-controller') return false;
-  // A default ServiceAccount is sent if someone has configured it.
-  const configured = 'imagePullSecrets' in object || 'automountServiceAccountToken' in object;
-  return configured || !EVERYWHERE.includes(`${kindOf(object)} ${name}`);
+  return !EVERYWHERE.includes(`${kindOf(object)} ${name}`);
 }
 
-const manifests = new WeakMap<KubeObject, Manifest>();
+/** A hub's object as members get it, and the rules that follow from what was left out. */
+export interface Copy {
+  manifest: Manifest;
+  rules: Pick<DeliveryRules, 'keep' | 'filled' | 'sourceUid'>;
+}
 
-/** A hub's object as members get it. */
-export function manifestOf(object: KubeObject): Manifest {
-  const known = manifests.get(object);
-  if (known) return known;
-  const { apiVersion, kind, metadata: own, status, ...content } = object as KubeObject & { status?: unknown };
-  const metadata: Manifest['metadata'] = { name: own.name, ...(own.namespace && { namespace: own.namespace }) };
+/** By the object, and then by the other arguments of `copyOf`. */
+const copies = new WeakMap<KubeObject, Map<string, Copy>>();
+
+/** `autoscaled`: an autoscaler of the object is sent too. */
+export function copyOf(object: KubeObject, keys?: KeyChanges, autoscaled = false): Copy {
+  const variant = `${keys?.add.join() ?? ''} ${keys?.remove.join() ?? ''} ${String(autoscaled)}`;
+  const known = copies.get(object) ?? new Map<string, Copy>();
+  const copy = known.get(variant) ?? makeCopy(object, keys, autoscaled);
+  copies.set(object, known.set(variant, copy));
+  return copy;
+}
+
+function makeCopy(object: KubeObject, keys: KeyChanges | undefined, autoscaled: boolean): Copy {
+  const { name, namespace, uid } = object.metadata;
+  const { written, filled, keep } = withoutServerSet(kindOf(object), object, autoscaled);
+  const metadata: Manifest['metadata'] = { name, ...(namespace && { namespace }) };
+  const listed = new Set<string>();
   for (const field of ['labels', 'annotations'] as const) {
-    const kept = Object.entries(own[field] ?? {}).filter(([key, value]) => !isHubOnly(key, value));
+    const kept = Object.entries(object.metadata[field] ?? {}).filter(([key, value]) => {
+      const hubOnly = isHubOnly(key, value, keys);
+      if (hubOnly === undefined) return Object.hasOwn(written.metadata[field] ?? {}, key);
+      listed.add(`/metadata/${field}/${key.replace('/', '~1')}`);
+      return !hubOnly;
+    });
     if (kept.length > 0) metadata[field] = Object.fromEntries(kept);
   }
-  const copy = { kind, apiVersion, metadata, ...structuredClone(content) };
-  dropServerSet(kindOf(object), copy, object);
-  manifests.set(object, Object.freeze(copy));
-  return copy;
+  const unlisted = filled.filter(({ path }) => !listed.has(path));
+  return {
+    manifest: Object.freeze({ ...written, metadata }),
+    // A namespace is never replaced, so it needs no `sourceUid`.
+    rules: {
+      ...(namespace && { sourceUid: uid }),
+      ...(keep && { keep }),
+      ...(unlisted.length > 0 && { filled: unlisted }),
+    },
+  };
 }

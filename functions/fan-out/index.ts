@@ -66,14 +66,14 @@ export default defineFunction({
     const digest = selectionDigest(propagations);
     const edited = cluster.status?.selection !== digest && propagations.some(prunes);
     const sources = await readSources(ctx, propagations, edited);
-    const selection = selectionOf(propagations, sources);
+    const selection = selectionOf(propagations, sources, cluster.metadata.labels);
     // An empty list is sent too: that withdraws the waiting tasks of a member that no Propagation selects any more.
     const send = (remove?: Deletions): Promise<Delivery> => {
-      const { objects, adopt, note, source, selecting } = selection;
+      const { objects, adopt, note, rules, source, selecting } = selection;
       const removing = new Map(remove?.objects.map((item) => [keyOf(item), item]));
       const groups = (object: Reference): readonly string[] =>
         selecting(object) ?? sendersOf([removing.get(keyOf(object)) ?? {}]);
-      return ctx.send(cluster, objects, { adopt, note, source, remove, groups });
+      return ctx.send(cluster, objects, { adopt, note, rules, source, remove, groups });
     };
 
     // Deletions first wait to settle. So unless an earlier run has seen some, nothing need wait for the inventory.

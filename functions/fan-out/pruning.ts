@@ -3,6 +3,7 @@ import { type Context, defineKind, type Inventory, MemberCluster, Propagation } 
 import { prunes, selectionDigest, sendersOf } from './sending-rules.js';
 import { conditionOf, HELD, RELEASE, whyUnavailable } from './conditions.js';
 import { kindOf } from './copies.js';
+import { recreates } from './object-rules.js';
 import { type Scope, scopeOf } from './scope.js';
 import { selectionOf } from './selection.js';
 import { type HubReader, readSources, type Sources } from './sources.js';
@@ -74,7 +75,7 @@ export async function decidePruning(
   const anyPrunes = propagations.some(prunes) || leaving.length > 0;
   const last = ctx.memory as Partial<Memory> | undefined;
   ctx.remember(undefined);
-  if (!anyPrunes && !hasHeldDeletions(cluster))
+  if (!anyPrunes && !propagations.some(recreates) && !hasHeldDeletions(cluster))
     return { state: 'judged', verdict: { action: 'none', suspended: [], blocked: [] } };
   const inventory = await ctx.inventory(cluster);
   if (!inventory) return { state: 'unknown', why: anyPrunes ? 'the member has not reported its inventory' : undefined };

@@ -1,6 +1,8 @@
-import type { KubeObject, Manifest, Propagation, Reference } from 'clusterbus';
+import type { DeliveryRules, KubeObject, Manifest, Propagation, Reference } from 'clusterbus';
 import { sendingRuleOf, noteOf, selectsObject } from './sending-rules.js';
-import { isChildOf, isSendable, isSendableNamespace, kindOf, manifestOf } from './copies.js';
+import { copyOf, isChildOf, isSendable, isSendableNamespace, kindOf } from './copies.js';
+import { type KeyChanges, keyChangesOf } from './hub-only-keys.js';
+import { forMemberWith, rulesFor } from './object-rules.js';
 import type { Sources } from './sources.js';
 
 /** What a member is meant to hold. */
@@ -14,6 +16,7 @@ export interface Selection {
   namespaces: number;
   adopt: (object: Manifest) => boolean;
   note: (object: Manifest) => string | undefined;
+  rules: (object: Manifest) => DeliveryRules | undefined;
   /** The names of the Propagations that select one of `objects`. */
   selecting: (object: Reference) => readonly string[] | undefined;
   /** The UID of the hub's kube-system namespace. */
@@ -28,7 +31,16 @@ interface Options {
   names: string[];
   adopt: boolean;
   note?: string;
+  keys: KeyChanges;
 }
+
+/** Such as a HorizontalPodAutoscaler, or KEDA's ScaledObject. */
+interface Autoscaler extends KubeObject {
+  spec?: { scaleTargetRef?: { kind?: string; name: string } };
+}
+
+const scaledKey = (kind: string, { namespace = '', name }: Reference['metadata']): string =>
+  `${kind} ${namespace}/${name}`;
 
 /** A worker caches at most this many selections for one list of namespaces. */
 const MOST_SHARED = 64;
@@ -36,8 +48,12 @@ const MOST_SHARED = 64;
 /** By the list of namespaces, and then by the Propagations' specs. */
 const selections = new WeakMap<object, Map<string, { lists: Sources['lists']; selection: Selection }>>();
 
-/** Members with the same Propagations get the very same frozen objects, which `ctx.send` then hashes only once. */
-export function selectionOf(propagations: readonly Propagation[], sources: Sources): Selection {
+/**
+ * Members with the same Propagations get the very same frozen objects, which `ctx.send` then hashes only once. The
+ * member's labels matter only to `rules`.
+ */
+export function selectionOf(all: readonly Propagation[], sources: Sources, labels?: Record<string, string>): Selection {
+  const propagations = all.map((each) => forMemberWith(labels, each));
   const { namespaces, lists } = sources;
   const key = JSON.stringify(propagations.map(({ metadata, spec }) => [metadata.uid, spec]));
   const shared = selections.get(namespaces) ?? new Map<string, { lists: Sources['lists']; selection: Selection }>();
@@ -53,14 +69,24 @@ export function selectionOf(propagations: readonly Propagation[], sources: Sourc
 function select(propagations: readonly Propagation[], { namespaces, lists }: Sources): Selection {
   const sendableNamespaces = new Map(namespaces.filter(isSendableNamespace).map((each) => [each.metadata.name, each]));
   const options = new Map<Manifest, Options>();
+  const rules = new Map<Manifest, DeliveryRules>();
   const keys = new Set<string>();
   const sent = new Set(propagations.flatMap(({ spec }) => spec.resources.map(kindOf)));
+  const selecting = (kind: string, { metadata }: KubeObject): Propagation[] => {
+    const parent = sendableNamespaces.get(metadata.namespace ?? metadata.name)?.metadata;
+    return parent ? propagations.filter((each) => selectsObject(each, kind, metadata.labels, parent.labels)) : [];
+  };
+  const autoscaled = new Set<string>();
+  for (const [kind, list] of lists)
+    for (const object of list) {
+      const target = (object as Autoscaler).spec?.scaleTargetRef;
+      if (target && selecting(kind, object).length > 0)
+        autoscaled.add(scaledKey(target.kind ?? 'Deployment', { ...object.metadata, name: target.name }));
+    }
   const add = (kind: string, objects: Iterable<KubeObject>): void => {
     const known = new Map<string, Options>();
     for (const object of objects) {
-      const { name, namespace = name, labels } = object.metadata;
-      const parent = sendableNamespaces.get(namespace)?.metadata;
-      const matching = parent ? propagations.filter((each) => selectsObject(each, kind, labels, parent.labels)) : [];
+      const matching = selecting(kind, object);
       if (matching.length === 0) continue;
       keys.add(keyOf(object));
       // A child is not sent if its owner's kind is, but it stays in `keys`. Any Propagation may start to send that
@@ -71,9 +97,15 @@ function select(propagations: readonly Propagation[], { namespaces, lists }: Sou
         names,
         adopt: matching.some(({ spec }) => spec.adopt),
         note: noteOf(matching.map((each) => sendingRuleOf(each, kind))),
+        keys: keyChangesOf(matching),
       };
       known.set(names.join(), same);
-      options.set(manifestOf(object), same);
+      const copy = copyOf(object, same.keys, autoscaled.has(scaledKey(object.kind, object.metadata)));
+      options.set(copy.manifest, same);
+      const stated = rulesFor(object, matching);
+      const joined = { ...copy.rules, ...stated };
+      if (stated.keep && copy.rules.keep) joined.keep = [...copy.rules.keep, ...stated.keep];
+      if (Object.keys(joined).length > 0) rules.set(copy.manifest, joined);
     }
   };
   add('Namespace', sendableNamespaces.values());
@@ -87,6 +119,7 @@ function select(propagations: readonly Propagation[], { namespaces, lists }: Sou
     namespaces: count,
     adopt: (object) => options.get(object)?.adopt === true,
     note: (object) => options.get(object)?.note,
+    rules: (object) => rules.get(object),
     selecting: (object) => options.get(object as Manifest)?.names,
     source: namespaces.find(({ metadata }) => metadata.name === 'kube-system')?.metadata.uid,
   };

@@ -1,62 +1,79 @@
-import type { KubeObject } from 'clusterbus';
+// Leaves out of a copy what the hub's servers filled in. `splitByAuthor` finds most of that. This file has the cases in
+// which `managedFields` is silent or misleading.
+import { type DeliveryRules, type KubeObject, type Manifest, splitByAuthor } from 'clusterbus';
 
 type Json = Record<string, unknown>;
+type Filled = NonNullable<DeliveryRules['filled']>;
+
+/** `written` is sent. The rest of the hub's object is in `filled`, unless it could be right only on the hub. */
+export interface Split {
+  written: Manifest;
+  filled: Filled;
+  keep?: string[];
+}
+
+interface Manager {
+  manager?: string;
+  operation?: string;
+  subresource?: string;
+  fieldsV1?: Json;
+}
+
+const valueAt = (root: unknown, ...path: string[]): unknown =>
+  path.reduce((value, key) => (value as Json | null | undefined)?.[key], root);
 
 /** The object at a path, or an empty one. */
 function at(root: unknown, ...path: string[]): Json {
-  const found = path.reduce((value, key) => (value as Json | null | undefined)?.[key], root);
+  const found = valueAt(root, ...path);
   return typeof found === 'object' && found !== null ? (found as Json) : {};
 }
+
+const itemsAt = (root: unknown, ...path: string[]): Json[] => Object.values(at(root, ...path)) as Json[];
 
 function drop(from: Json, ...keys: string[]): void {
   for (const key of keys) Reflect.deleteProperty(from, key);
 }
 
 function filter(parent: Json, key: string, keep: (item: Json) => boolean): void {
-  const items = parent[key];
-  if (!Array.isArray(items)) return;
-  parent[key] = (items as Json[]).filter(keep);
-  if (!(items as Json[]).some(keep)) drop(parent, key);
+  const items = itemsAt(parent, key).filter(keep);
+  if (items.length > 0) parent[key] = items;
+  else drop(parent, key);
 }
 
-/** Whether a client wrote the field at a path of `managedFields` keys. What the server allocated has no manager. */
-function isSetByClient(original: KubeObject, ...path: string[]): boolean {
-  const { managedFields = [] } = original.metadata as { managedFields?: { fieldsV1?: Json }[] };
-  return managedFields.some(({ fieldsV1 }) => Object.hasOwn(at(fieldsV1, ...path.slice(0, -1)), path.at(-1) ?? ''));
+/** Those that own the field at a path of `managedFields` keys. */
+const ownersOf = ({ metadata }: KubeObject, ...path: string[]): Manager[] =>
+  (itemsAt(metadata, 'managedFields') as Manager[]).filter(({ fieldsV1 }) => valueAt(fieldsV1, ...path));
+
+function lastApplied({ metadata }: KubeObject): unknown {
+  try {
+    return JSON.parse(metadata.annotations?.['kubectl.kubernetes.io/last-applied-configuration'] ?? 'null');
+  } catch {
+    return null;
+  }
 }
 
 const JOB_LABELS = ['controller-uid', 'job-name', 'batch.kubernetes.io/controller-uid', 'batch.kubernetes.io/job-name'];
 
-const RULES: Record<string, (copy: Json, original: KubeObject) => void> = {
-  Namespace: (copy) => drop(copy, 'spec'),
-  Service(copy, original) {
+/** By kind: drops what each cluster allocates for itself. This never applies to a field known to be written. */
+const DROP_ALLOCATED: Record<string, (copy: Json, original: KubeObject) => void> = {
+  Service(copy) {
     const spec = at(copy, 'spec');
     if (spec.clusterIP !== 'None') drop(spec, 'clusterIP', 'clusterIPs');
-    for (const field of ['ipFamilies', 'ipFamilyPolicy', 'healthCheckNodePort'])
-      if (!isSetByClient(original, 'f:spec', `f:${field}`)) drop(spec, field);
-    for (const port of Object.values(at(spec, 'ports')) as Json[]) {
-      const key = `k:${JSON.stringify({ port: port.port, protocol: port.protocol })}`;
-      if (!isSetByClient(original, 'f:spec', 'f:ports', key, 'f:nodePort')) drop(port, 'nodePort');
-    }
+    drop(spec, 'ipFamilies', 'ipFamilyPolicy', 'healthCheckNodePort');
+    for (const port of itemsAt(spec, 'ports')) drop(port, 'nodePort');
   },
   PersistentVolumeClaim(copy, original) {
     drop(at(copy, 'spec'), 'volumeName');
     // Admission fills in the hub's default class.
-    if (!isSetByClient(original, 'f:spec', 'f:storageClassName')) drop(at(copy, 'spec'), 'storageClassName');
-  },
-  // A ServiceAccount lists the token Secrets that the hub generated for it.
-  ServiceAccount(copy, { metadata: { name } }) {
-    const generated = (secret: Json): boolean =>
-      [`${name}-token-`, `${name}-dockercfg-`].some((prefix) => String(secret.name).startsWith(prefix));
-    for (const field of ['secrets', 'imagePullSecrets']) filter(copy, field, (secret) => !generated(secret));
+    if (ownersOf(original, 'f:spec', 'f:storageClassName').length === 0) drop(at(copy, 'spec'), 'storageClassName');
   },
   Pod(copy) {
     const spec = at(copy, 'spec');
     const own = ({ name }: Json): boolean => !String(name).startsWith('kube-api-access-');
     drop(spec, 'nodeName', 'priority', 'preemptionPolicy', 'ephemeralContainers');
     filter(spec, 'volumes', own);
-    for (const field of ['containers', 'initContainers'])
-      for (const container of Object.values(at(spec, field)) as Json[]) filter(container, 'volumeMounts', own);
+    for (const container of [...itemsAt(spec, 'containers'), ...itemsAt(spec, 'initContainers')])
+      filter(container, 'volumeMounts', own);
   },
   'Job.batch'(copy) {
     if (at(copy, 'spec').manualSelector === true) return;
@@ -66,10 +83,82 @@ const RULES: Record<string, (copy: Json, original: KubeObject) => void> = {
   },
 };
 
-/**
- * Removes from a copy the fields that the hub's servers filled in. A member would refuse them, or fill them in
- * differently.
- */
-export function dropServerSet(kind: string, copy: Json, original: KubeObject): void {
-  if (Object.hasOwn(RULES, kind)) RULES[kind]?.(copy, original);
+function withoutAllocated(kind: string, original: KubeObject): Manifest {
+  const { metadata, status, ...content } = original as KubeObject & { status?: unknown };
+  const { name, namespace, labels, annotations } = metadata;
+  const copy = structuredClone({ ...content, metadata: { name, namespace, labels, annotations } });
+  if (Object.hasOwn(DROP_ALLOCATED, kind)) DROP_ALLOCATED[kind]?.(copy, original);
+  return copy;
+}
+
+/** `autoscaled`: an autoscaler of the object is sent too. */
+export function withoutServerSet(kind: string, original: KubeObject, autoscaled: boolean): Split {
+  const found = splitByAuthor(original);
+  // The claim that a StatefulSet's controller has made has no other author.
+  const isTold = found && (kind !== 'PersistentVolumeClaim' || valueAt(found.written, 'spec', 'accessModes'));
+  const split: Split = isTold ? found : { written: withoutAllocated(kind, original), filled: [] };
+  const { written } = split;
+  if (kind === 'Namespace') {
+    drop(written, 'spec');
+    return { written, filled: split.filled.filter(({ path }) => path.startsWith('/metadata/')) };
+  }
+  if (split.filled.length > 0 && Object.hasOwn(DROP_ALLOCATED, kind)) {
+    const portable = withoutAllocated(kind, original);
+    const keysOf = (path: string): string[] => path.split('/').map((key) => key.replaceAll('~1', '/'));
+    split.filled = split.filled
+      .map(({ path }) => ({ path, value: valueAt(portable, ...keysOf(path).slice(1)) }))
+      .filter(({ value }) => value !== undefined);
+  }
+  if (kind === 'Service') dropCarriedNodePorts(written, original);
+  if (kind === 'ServiceAccount') return withoutGeneratedSecrets(split, original);
+  restoreAccountAlias(split);
+  return leavingReplicas(split, original, autoscaled);
+}
+
+/** To renumber a port is to replace it, so the editor comes to own the node port that the hub had allocated. */
+function dropCarriedNodePorts(written: Manifest, original: KubeObject): void {
+  const applied = itemsAt(lastApplied(original), 'spec', 'ports');
+  for (const port of itemsAt(written, 'spec', 'ports')) {
+    const before = applied.find(({ name }) => (name ?? '') === (port.name ?? ''));
+    if (before && before.port !== port.port && !before.nodePort) drop(port, 'nodePort');
+  }
+}
+
+/** A controller that generates a pull Secret lists it in `secrets` too, or names it in an annotation. */
+function withoutGeneratedSecrets({ written, filled }: Split, original: KubeObject): Split {
+  const names = (account: unknown): unknown[] => itemsAt(account, 'secrets').map(({ name }) => name);
+  const generated = names(original).filter((name) => !names(written).includes(name));
+  generated.push(original.metadata.annotations?.['openshift.io/internal-registry-pull-secret-ref']);
+  for (const field of ['secrets', 'imagePullSecrets']) filter(written, field, ({ name }) => !generated.includes(name));
+  return { written, filled: filled.filter(({ path }) => !/^\/(secrets|imagePullSecrets)\b/.test(path)) };
+}
+
+/** A server copies `serviceAccountName` to an older field and back, so it can be removed only together with that. */
+function restoreAccountAlias(split: Split): void {
+  const alias = split.filled.find(({ path }) => path.endsWith('/spec/serviceAccount'));
+  const pod = at(split.written, ...(alias?.path.split('/').slice(1, -1) ?? []));
+  if (!alias || pod.serviceAccountName !== alias.value) return;
+  pod.serviceAccount = alias.value;
+  split.filled = split.filled.filter((each) => each !== alias);
+}
+
+const REPLICAS = '/spec/replicas';
+
+/** A count of replicas that no person chose is the member's. Resetting it would scale a running workload down. */
+function leavingReplicas(split: Split, original: KubeObject, autoscaled: boolean): Split {
+  const value = valueAt(original, 'spec', 'replicas');
+  if (value === undefined) return split;
+  // `kubectl create` owns the default too. Beside an autoscaler, a count of 1 from the creator is taken for that.
+  const isCreator = ({ operation, fieldsV1 }: Manager): boolean =>
+    operation === 'Update' && valueAt(fieldsV1, 'f:spec', 'f:selector') !== undefined;
+  const mayBeDefault = value === 1 && valueAt(lastApplied(original), 'spec', 'replicas') !== 1;
+  const isChosenBy = (owner: Manager): boolean =>
+    owner.subresource === 'scale' ? owner.manager === 'kubectl' : !(mayBeDefault && isCreator(owner));
+  const owners = ownersOf(original, 'f:spec', 'f:replicas');
+  const isWritten = valueAt(split.written, 'spec', 'replicas') !== undefined;
+  if (isWritten && (!autoscaled || (owners.length > 0 ? owners.some(isChosenBy) : value !== 1))) return split;
+  const written = { ...split.written, spec: { ...at(split.written, 'spec') } };
+  drop(written.spec, 'replicas');
+  const filled = split.filled.filter(({ path }) => path !== REPLICAS);
+  return { written, filled: value === 1 ? filled : [...filled, { path: REPLICAS, value }], keep: [REPLICAS] };
 }

@@ -29,7 +29,7 @@ export const deliveryRule = z.object({
   target,
   clusterSelector: labelSelector.optional().describe('The members that the rule is for. Default: all.'),
   keep: z
-    .array(text(512, '/.+'))
+    .array(text(512, '(/([^/~]|~[01])+)+'))
     .max(32)
     .optional()
     .describe("JSON pointers, such as /spec/replicas, that are set at creation and are the member's from then on."),

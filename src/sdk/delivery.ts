@@ -1,13 +1,38 @@
+import type { FilledField } from '../platform/kube/authorship.js';
 import type { Manifest, Reference } from '../platform/kube/object.js';
+
+/** How a member treats one object. */
+export interface DeliveryRules {
+  /**
+   * JSON pointers to what is set at creation, and is the member's from then on. An index counts in the list as you send
+   * it, and `*` stands for every item.
+   */
+  keep?: readonly string[];
+  /** `Exact` also removes the fields, labels and annotations that others add. Default: `Repair`. */
+  drift?: 'Repair' | 'Exact';
+  /**
+   * If an immutable field differs, the member deletes the object and creates it, within `limit` deletions in an hour.
+   * Never a Namespace, a CRD, a volume or a claim, and only what clusterbus created.
+   */
+  recreate?: { limit: number };
+  /** For a copy: the UID of its original. A Job runs once for each, and see `InventoryItem.obsolete`. */
+  sourceUid?: string;
+  /**
+   * For a copy: what `splitByAuthor` has left out of it. These values are never set. But one that was sent earlier is
+   * not reset either.
+   */
+  filled?: readonly FilledField[];
+}
 
 export interface SendOptions {
   /**
    * The objects that may take over what the member already has under their name. Default: none.
-   * If the array of objects is frozen, the results of this function and of `note` are cached.
+   * If the array of objects is frozen, the results of this function, `note` and `rules` are cached.
    */
   adopt?: boolean | ((object: Manifest) => boolean);
   /** Up to 8 kB of text for each object, which the member's inventory keeps and `ctx.inventory` gives back. */
   note?: (object: Manifest) => string | undefined;
+  rules?: (object: Manifest) => DeliveryRules | undefined;
   /**
    * For copies: the UID of their source cluster's kube-system namespace. A member that is that cluster applies none.
    */
@@ -15,6 +40,7 @@ export interface SendOptions {
   /**
    * Objects of `ctx.inventory` to delete, if clusterbus created them. The member refuses more than `limit` in an
    * hour, unless you give a `release` token. Its inventory then reports that token, and what was deleted under it.
+   * An object that you both send and remove is only removed.
    */
   remove?: { objects: readonly Reference[]; limit: number; release?: string };
   /** Names the groups that an object, or one to remove, is in. The result then has each group's progress too. */
@@ -31,6 +57,11 @@ export interface InventoryItem extends Reference {
   note?: string;
   /** It was last sent to an earlier MemberCluster of this name. */
   inherited: boolean;
+  /**
+   * What was last sent cannot arrive until this object is removed. `replaced`: that has another `sourceUid`.
+   * `recreate`: it has that rule, and the deletion needs a release.
+   */
+  obsolete?: 'replaced' | 'recreate';
 }
 
 /** What a member last reported. The hub does not verify it, and it may be out of date. */

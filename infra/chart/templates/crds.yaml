@@ -1306,7 +1306,7 @@ spec:
                         items:
                           type: string
                           maxLength: 512
-                          pattern: ^(\/.+)$
+                          pattern: ^((\/([^/~]|~[01])+)+)$
                       recreate:
                         description: When an immutable field differs, delete the object and create it. Never a Namespace or a claim.
                         type: boolean

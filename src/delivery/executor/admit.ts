@@ -3,6 +3,8 @@ import { ApiError } from '../../platform/kube/api-error.js';
 import type { Manifest } from '../../platform/kube/object.js';
 import { decode } from '../../platform/text/json.js';
 import { quoted } from '../../platform/text/phrases.js';
+import type { DeliveryRules } from '../../sdk/delivery.js';
+import { rulesSchema } from '../wire/object-rules.js';
 import type { Task } from '../wire/task-encoding.js';
 
 // Validates a task, which is untrusted input. No part of it is passed on unchecked, and the paths of requests are built
@@ -60,6 +62,11 @@ const manifestSchema = z.looseObject({
     annotations: strings,
   }),
 });
+
+/** One entry of a task's `Rules`, or the error that refuses its item. */
+export function admitRules(data: Uint8Array): DeliveryRules | ApiError | undefined {
+  return data.length === 0 ? undefined : (decode(rulesSchema, data) ?? badRequest('its rules cannot be read'));
+}
 
 /** One entry of a task's `Body`, without status and server-set fields. Throws an `ApiError`. */
 export function admitItem(body: Uint8Array, collection: Collection): Manifest {

@@ -1,74 +1,26 @@
 import { Namespace } from '../../api/core.js';
-import { inParallel } from '../../platform/async/parallel.js';
 import { ApiError } from '../../platform/kube/api-error.js';
 import { kindId } from '../../platform/kube/kind-name.js';
-import type { Kube } from '../../platform/kube/kube.js';
-import type { Manifest } from '../../platform/kube/object.js';
-import type { Call } from '../../platform/kube/transport.js';
+import type { Reference } from '../../platform/kube/object.js';
 import { digest } from '../../platform/text/json.js';
-import type { OpenInventory } from '../inventory/manager.js';
+import { NO_OBJECT } from '../inventory/inventory.js';
 import { OWNER } from '../inventory/owner.js';
-import { afterTask, type History, lastToken } from '../wire/history.js';
+import { afterTask, lastToken } from '../wire/history.js';
 import { type InventoryEntry, requestDigest } from '../wire/inventory-report.js';
+import { rulesDigest } from '../wire/object-rules.js';
 import { LEFT_ALONE } from '../wire/task-encoding.js';
-import { type ItemOutcome, done, ensureObject, fieldsOf, originOf, removeObject } from './objects.js';
+import { present, recreateAll, type Replacement } from './deletions.js';
+import { done, ensureObject, Immutable, type ItemOutcome, originOf, withdrawFields } from './objects.js';
+import { fieldsOf, revisionOf, valuesOf } from './ownership.js';
+import { refusalToCreate } from './refusals.js';
 import { groupOf } from './sent-annotation.js';
+import { hasRun, isBlankAccount, isDefaultAccount, isJob, isReplaceable } from './special-kinds.js';
+import { forEachItem, type Item, type TaskContext, TaskRefused } from './task-context.js';
 
 /**
  * The inventory keeps an object's labels up to this size, so that a sender can later tell which selectors matched it.
  */
 const MOST_LABEL_BYTES = 1024;
-
-/** What a task's headers say. */
-export interface TaskOptions {
-  fn: string;
-  /** It is '' for a task that did not come from `ctx.send`. The objects of such a task are not put in the inventory. */
-  sender: string;
-  adopt: boolean;
-  /** The sender's own text about the objects (`SendOptions.note`), which the inventory keeps for it. */
-  note: string;
-  /** Its objects go only into namespaces that the same sender manages. */
-  within: boolean;
-  /** The most deletions that are allowed in an hour. */
-  limit?: number;
-  /** The token with which a person released held deletions, or ''. Released deletions are exempt from `limit`. */
-  release: string;
-  /** The hub's history when it was sent, or ''. */
-  history: History;
-  /** See `afterTask`. */
-  original: boolean;
-}
-
-/** One object of a task, after validation. */
-export interface Item {
-  manifest: Manifest;
-  /** The bytes that were received. */
-  body: Uint8Array;
-  /**
-   * Records the item's result. After an error that is not an `ApiError`, it is unknown whether the member has acted.
-   */
-  report(outcome: ItemOutcome | { error: unknown }): void;
-}
-
-/** What applying one task needs: the member's API server and inventory, and the task's options. */
-interface TaskContext {
-  kube: Kube;
-  opened: OpenInventory;
-  options: TaskOptions;
-  call: Call;
-}
-
-/** Refuses all of a task's objects, before any is touched. */
-export class TaskRefused extends ApiError {}
-
-const decoder = new TextDecoder();
-const parse = (body: Uint8Array): { metadata: { uid?: unknown } } =>
-  JSON.parse(decoder.decode(body)) as ReturnType<typeof parse>;
-
-const forEachItem = (items: readonly Item[], call: Call, work: (item: Item) => Promise<ItemOutcome>): Promise<void> =>
-  inParallel(items, async (item) => {
-    if (!call.signal?.aborted) item.report(await work(item).catch((error: unknown) => ({ error })));
-  });
 
 /** Takes in the history of a task. Throws `TaskRefused` if the task comes from a copy of the member's hub. */
 export async function followHistory({ opened, options: { fn, history, original } }: TaskContext): Promise<void> {
@@ -89,37 +41,30 @@ export async function followHistory({ opened, options: { fn, history, original }
  * Applies a task's objects. The inventory is written behind where it can be rebuilt after a crash: from an object's
  * annotation, and a stored entry of its group. The first entries of a group are stored before their objects are made.
  */
-export async function ensureAll({ kube, opened, options, call }: TaskContext, items: readonly Item[]): Promise<void> {
+export async function ensureAll(context: TaskContext, all: readonly Item[]): Promise<void> {
+  const { kube, opened, options, call } = context;
   const { inventory } = opened;
   const { sender, fn, adopt } = options;
   if (!sender)
-    return forEachItem(items, call, async ({ manifest }) => (await ensureObject(kube, manifest, options, call)).done);
+    return forEachItem(all, call, async ({ manifest, rules }) => {
+      return (await ensureObject(kube, manifest, { ...options, rules }, call)).done;
+    });
 
   const note = options.note || undefined;
+  const items = all.filter(({ manifest }) => !isBlankAccount(manifest));
   const hasPattern = [...new Set(items.map(({ manifest }) => kindId(manifest)))].every((kind) =>
     inventory.hasStored((entry) => entry.sender === sender && entry.note === note && kindId(entry) === kind),
   );
-  opened.writeBehind = true;
+  // A Job may be gone again by the time that anyone looks for its annotation.
+  opened.writeBehind = !items.some(({ manifest }) => isJob(manifest));
+  if (items.length < all.length) {
+    const blank = all.filter(({ manifest }) => isBlankAccount(manifest));
+    await forEachItem(blank, call, (item) => emptyAccount(context, item));
+  }
   const entries = new Map<Item, InventoryEntry>();
   for (const item of items) {
-    const { apiVersion, kind, metadata } = item.manifest;
-    const { name, namespace, labels = {} } = metadata;
     try {
-      const entry =
-        inventory.find(sender, item.manifest) ?? inventory.add({ sender, fn, apiVersion, kind, namespace, name, note });
-      // A sender judges deletions by notes, so it must not see an outdated one.
-      if (entry.note !== note || entry.inherited || entry.counted) opened.writeBehind = false;
-      inventory.setNote(entry, note);
-      // An object that is gone has no stored entry, so its entry starts afresh.
-      if (entry.gone) inventory.update(entry, { uid: undefined, origin: undefined, left: undefined, gone: undefined });
-      inventory.update(entry, {
-        apiVersion,
-        labels: Buffer.byteLength(JSON.stringify(labels)) <= MOST_LABEL_BYTES ? labels : undefined,
-        inherited: undefined,
-        counted: undefined,
-        stamp: undefined,
-      });
-      entries.set(item, entry);
+      entries.set(item, entryFor(context, item));
     } catch (error) {
       item.report({ error });
     }
@@ -128,111 +73,144 @@ export async function ensureAll({ kube, opened, options, call }: TaskContext, it
 
   const managedNamespaces = new Map<string, Promise<boolean>>();
   const mayEnter = (name: string): Promise<boolean> => {
-    const answer = managedNamespaces.get(name) ?? isManaged({ kube, opened, options, call }, name);
+    const answer = managedNamespaces.get(name) ?? isManaged(context, name);
     managedNamespaces.set(name, answer);
     return answer;
   };
   const changedNamespaces = new Set<string>();
+  const replacements: Replacement[] = [];
   const [group, token] = [groupOf(options), lastToken(options.history)];
-  await forEachItem([...entries.keys()], call, async (item) => {
-    const { manifest, body } = item;
+  const ensure = async (item: Item): Promise<ItemOutcome> => {
+    const { manifest, rules } = item;
     const entry = entries.get(item) as InventoryEntry;
     const { namespace, name } = manifest.metadata;
-    const content = digest(parse(body));
-    const confirmed = { content, stamp: requestDigest(content, adopt, options.note), drift: undefined };
+    const content = digest(item.received);
+    const stamp = requestDigest(content, adopt, options.note, rulesDigest(rules));
+    const confirmed = { content, stamp, drift: undefined, sourceUid: rules?.sourceUid ?? entry.sourceUid };
     try {
       if (options.within && namespace && !(await mayEnter(namespace))) {
         inventory.update(entry, { ...confirmed, left: true });
         return done(LEFT_ALONE, "its namespace is the member's own");
       }
-      const {
-        object,
-        origin,
-        done: outcome,
-      } = await ensureObject(kube, manifest, { adopt, fn, known: entry, sent: { group, token, content } }, call);
+      if (hasRun(entry) && (await hasRunAndGone(context, item, entry, content))) {
+        inventory.update(entry, confirmed);
+        inventory.forgetOldestJobs();
+        return done('AlreadyRun');
+      }
+      if (entry.gone) inventory.update(entry, NO_OBJECT);
+      const inOwnNamespace =
+        isDefaultAccount(manifest) && inventory.find(sender, namespaceOf(namespace))?.origin === 'created';
+      const how = { adopt, fn, known: entry, sent: { group, token, content }, rules, inOwnNamespace };
+      const { object, origin, done: outcome } = await ensureObject(kube, manifest, how, call);
       const { uid } = object.metadata;
       const left = outcome.reason === LEFT_ALONE || undefined;
       if (kindId(manifest) === 'Namespace' && (uid !== entry.uid || left !== entry.left)) changedNamespaces.add(name);
-      inventory.update(entry, { ...confirmed, uid, origin, left, fields: fieldsOf(object, fn) });
+      const [exact, revision] = [rules?.drift === 'Exact' || undefined, left ? undefined : revisionOf(object, fn)];
+      const observed = { fields: fieldsOf(object, fn, exact), revision, values: revision && valuesOf(object, fn) };
+      inventory.update(entry, { ...confirmed, uid, origin, left, exact, ...observed });
       return outcome;
     } catch (error) {
       opened.writeBehind = false;
       if (!entry.uid && error instanceof ApiError && error.code < 500) inventory.update(entry, { gone: true });
+      if (error instanceof Immutable && mayReplace(context, entry, error)) {
+        if (isReplaced(item, entry)) inventory.update(entry, { obsolete: 'replaced' });
+        if (rules?.recreate) {
+          // Nothing is deleted unless the member would take the new object.
+          if (error.refusal) throw error.refusal;
+          inventory.update(entry, { obsolete: 'recreate' });
+          replacements.push({ item, entry, limit: rules.recreate.limit });
+        }
+      }
       throw error;
     }
-  });
+  };
+  await forEachItem([...entries.keys()], call, ensure);
+  if (replacements.length > 0) await recreateAll(context, [...replacements], ensure);
   // Objects that were refused or left alone because of their namespace may succeed now, so ask for them again.
   for (const entry of changedNamespaces.size > 0 ? inventory.entries : [])
     if (entry.sender === sender && changedNamespaces.has(entry.namespace ?? '')) inventory.flag(entry);
+}
+
+const namespaceOf = (name = ''): Reference => ({ ...Namespace, metadata: { name } });
+
+/** An item's entry, as it is before the item is applied. Throws an `ApiError` if the inventory has no room. */
+function entryFor({ opened, options }: TaskContext, { manifest }: Item): InventoryEntry {
+  const { inventory } = opened;
+  const [{ sender, fn }, note] = [options, options.note || undefined];
+  const { apiVersion, kind, metadata } = manifest;
+  const { name, namespace, labels = {} } = metadata;
+  const entry =
+    inventory.find(sender, manifest) ?? inventory.add({ sender, fn, apiVersion, kind, namespace, name, note });
+  // A sender judges deletions by these, so it must not see them out of date.
+  if (entry.note !== note || entry.inherited || entry.counted || entry.obsolete) opened.writeBehind = false;
+  inventory.setNote(entry, note);
+  // An object that is gone has no stored entry, so its entry starts afresh.
+  if (entry.gone && !hasRun(entry)) inventory.update(entry, NO_OBJECT);
+  return inventory.update(entry, {
+    apiVersion,
+    labels: Buffer.byteLength(JSON.stringify(labels)) <= MOST_LABEL_BYTES ? labels : undefined,
+    inherited: undefined,
+    counted: undefined,
+    obsolete: undefined,
+    stamp: undefined,
+  });
+}
+
+/** Whether the item is a copy of another object than the member's is. */
+const isReplaced = ({ rules }: Item, { sourceUid }: InventoryEntry): boolean =>
+  sourceUid !== undefined && (rules?.sourceUid ?? sourceUid) !== sourceUid;
+
+/** Only what this sender alone has created is ever made anew. */
+const mayReplace = ({ opened }: TaskContext, entry: InventoryEntry, { existing }: Immutable): boolean =>
+  entry.origin === 'created' &&
+  entry.uid === existing.metadata.uid &&
+  isReplaceable(existing) &&
+  !opened.inventory.of(existing).some((other) => other !== entry && present(other));
+
+/**
+ * For a Job that has been on the member: whether it is this very Job, and is gone. It then stays gone. Throws if the
+ * member still has an earlier Job of the name, because applying the item to that would not run it.
+ */
+async function hasRunAndGone(
+  { kube, opened, call }: TaskContext,
+  item: Item,
+  entry: InventoryEntry,
+  content: string,
+): Promise<boolean> {
+  const live = await kube.get(item.manifest, call);
+  if (live && live.metadata.uid !== entry.uid) return false;
+  if (live && !live.metadata.deletionTimestamp) {
+    if (!isReplaced(item, entry)) return false;
+    const refusal = await refusalToCreate(kube, item.manifest, live, call);
+    throw new Immutable(live, 'the member has an earlier Job of this name: delete that to have this one run', refusal);
+  }
+  const isCopy = (item.rules?.sourceUid ?? entry.sourceUid) !== undefined;
+  if (isCopy ? isReplaced(item, entry) : entry.content !== content) return false;
+  opened.inventory.update(entry, { gone: true });
+  return true;
+}
+
+/** Takes back what was set in a default ServiceAccount. One in which nothing was set costs no request, and no entry. */
+async function emptyAccount({ kube, opened, options, call }: TaskContext, { manifest }: Item): Promise<ItemOutcome> {
+  const entry = opened.inventory.find(options.sender, manifest);
+  if (!entry) return done('Unchanged');
+  if (entry.origin === 'adopted' && !options.adopt) return done(LEFT_ALONE, 'the member had it already');
+  opened.writeBehind = false;
+  const live = entry.origin && (await kube.get(manifest, call));
+  if (live) await withdrawFields(kube, live, options.fn, call);
+  opened.inventory.drop(entry);
+  return done('Updated');
 }
 
 /**
  * Whether the sender manages the member's namespace of this name. Throws if the namespace is missing or being deleted.
  */
 async function isManaged({ kube, opened, options, call }: TaskContext, name: string): Promise<boolean> {
-  const reference = { ...Namespace, metadata: { name } };
+  const reference = namespaceOf(name);
   const entry = opened.inventory.find(options.sender, reference);
   const live = await kube.get(reference, call);
   if (!live) throw new ApiError(404, 'NotFound', `its namespace ${name} is not on the member yet`);
   if (live.metadata.deletionTimestamp)
     throw new ApiError(409, 'Terminating', `its namespace ${name} is being deleted on the member`);
   return entry?.uid === live.metadata.uid ? !entry.left : originOf(live) === 'created';
-}
-
-/**
- * Deletes a task's objects. The sender decided on them from an inventory report. They are checked again here against
- * the current inventory, so that neither an outdated report nor a task that waited can delete too much.
- */
-export async function removeAll({ kube, opened, options, call }: TaskContext, items: readonly Item[]): Promise<void> {
-  const { inventory } = opened;
-  const { sender, fn, limit, release } = options;
-  const lineage = sender ? inventory.lineages.get(fn) : undefined;
-  if (lineage?.held && !release)
-    throw new TaskRefused(409, 'HubRestored', 'the hub was restored or is a copy, so deletions need a release');
-  if (lineage) inventory.setLineage(fn, { ...lineage, held: undefined });
-  const present = ({ gone, origin }: InventoryEntry): boolean => !gone && origin !== undefined;
-  const occupants = new Map(inventory.entries.filter(present).map((entry) => [entry.namespace, entry]));
-  const planned = new Map<Item, InventoryEntry | undefined>();
-  for (const item of items) {
-    const { manifest, body } = item;
-    const entry = inventory.find(sender, manifest);
-    const occupant = kindId(manifest) === 'Namespace' ? occupants.get(manifest.metadata.name) : undefined;
-    if (sender && (!entry || entry.uid !== parse(body).metadata.uid)) {
-      item.report(done(LEFT_ALONE, 'it is not in the inventory'));
-    } else if (entry && inventory.of(manifest).some((other) => other !== entry && present(other))) {
-      inventory.drop(entry);
-      item.report(done(LEFT_ALONE, 'another function sends it too'));
-    } else if (occupant) {
-      const message = `it holds ${occupant.kind} ${occupant.name}, which is not to be deleted`;
-      item.report({ error: new ApiError(409, 'Occupied', message) });
-    } else planned.set(item, entry);
-  }
-
-  // The deletions are counted and stored before they are made, so that a crash cannot reset the count.
-  const refusal = await reserve(opened, release ? undefined : limit, [...planned.values()]);
-  await forEachItem([...planned.keys()], call, async (item) => {
-    if (refusal) throw refusal;
-    const entry = planned.get(item);
-    const outcome = await removeObject(kube, item.manifest, entry, call);
-    if (entry && release) inventory.recordReleased(release, entry);
-    if (entry) inventory.drop(entry);
-    return outcome;
-  });
-}
-
-/** Counts deletions against the hourly limit. Returns the error to refuse them with, if they must not go ahead. */
-async function reserve(
-  opened: OpenInventory,
-  limit: number | undefined,
-  entries: (InventoryEntry | undefined)[],
-): Promise<ApiError | undefined> {
-  const { inventory } = opened;
-  if (limit === undefined || entries.length === 0) return undefined;
-  const uncounted = entries.filter((entry) => !entry?.counted);
-  if (inventory.deletions + uncounted.length > limit)
-    return new ApiError(429, 'OverLimit', `more than ${limit} deletions in an hour need a release`);
-  if (uncounted.length > 0) inventory.countDeletions(uncounted.length);
-  for (const entry of uncounted) if (entry) inventory.update(entry, { counted: true });
-  const problem = await opened.save();
-  return problem === undefined ? undefined : new ApiError(403, 'NoInventory', problem);
 }

@@ -6,15 +6,20 @@ import type { Kube } from '../../platform/kube/kube.js';
 import type { Manifest } from '../../platform/kube/object.js';
 import type { Call } from '../../platform/kube/transport.js';
 import type { Stored } from '../../platform/nats/bus.js';
+import { parseJson } from '../../platform/text/exact-json.js';
 import { quoted } from '../../platform/text/phrases.js';
 import { clip } from '../../platform/text/text.js';
 import type { InventoryManager } from '../inventory/manager.js';
 import { tokensOf } from '../wire/history.js';
 import { type ItemResult, LEFT_ALONE, type Task } from '../wire/task-encoding.js';
 import { LONGEST_NOTE, type Member, TaskHeader } from '../wire/tasks.js';
-import { admitItem, admitTask, badRequest, type Collection, MOST_ITEMS } from './admit.js';
-import { ensureAll, followHistory, type Item, removeAll, type TaskOptions, TaskRefused } from './apply-task.js';
+import { admitItem, admitRules, admitTask, badRequest, type Collection, MOST_ITEMS } from './admit.js';
+import { ensureAll, followHistory } from './apply-task.js';
+import { removeAll } from './deletions.js';
 import { type ItemOutcome, done } from './objects.js';
+import { type Item, type TaskOptions, TaskRefused } from './task-context.js';
+
+const utf8 = new TextDecoder();
 
 /** What an executor needs to act on one member, in a courier or in an agent. */
 export interface Target {
@@ -51,7 +56,9 @@ export async function execute(
   const items: ItemResult[] = [];
   const options = optionsOf(message);
   const source = message.header(TaskHeader.source);
-  const outdatedReport = await manager.use(task.method === 'DELETE', async (opened) => {
+  const rules = task.rules?.map(admitRules) ?? [];
+  const deletes = task.method === 'DELETE' || rules.some((each) => each && 'recreate' in each);
+  const outdatedReport = await manager.use(deletes, async (opened) => {
     const admitted: Item[] = [];
     const scopes = new Map<string, Promise<boolean>>();
     const permitted = new Map<string, Promise<boolean>>();
@@ -61,7 +68,8 @@ export async function execute(
       };
       try {
         if (opened.refusal) throw new ApiError(409, 'OtherOwner', opened.refusal);
-        const manifest = admitItem(body, collection);
+        const [manifest, own] = [admitItem(body, collection), rules[index]];
+        if (own instanceof ApiError) throw own;
         const kind = kindId(manifest);
         // An object in the inventory may be deleted even if its kind is not allowed any more.
         if (task.method !== 'DELETE' || !opened.inventory.find(options.sender, manifest)) {
@@ -82,7 +90,7 @@ export async function execute(
           return manifest.metadata.namespace !== undefined;
         });
         checkScope(manifest, namespaced);
-        admitted.push({ manifest, body, report });
+        admitted.push({ manifest, received: parseJson(utf8.decode(body)) as Item['received'], rules: own, report });
       } catch (error) {
         report({ error });
       }

@@ -8,9 +8,11 @@ import type { KubeObject } from '../../platform/kube/object.js';
 import { runReflector } from '../../platform/kube/reflector.js';
 import type { Call } from '../../platform/kube/transport.js';
 import type { Logger } from '../../platform/process/log.js';
-import { fieldsOf, MANAGED_LABEL, originOf } from '../executor/objects.js';
+import { MANAGED_LABEL, originOf } from '../executor/objects.js';
+import { fieldsOf, revisionOf, valuesOf } from '../executor/ownership.js';
+import { hasFinished, hasRun, isJob } from '../executor/special-kinds.js';
 import { type InventoryEntry, referenceOf } from '../wire/inventory-report.js';
-import type { Inventory } from './inventory.js';
+import { type Inventory, NO_OBJECT } from './inventory.js';
 import { recover } from './recover.js';
 
 /**
@@ -27,16 +29,18 @@ const [ABSENT, UNSERVED] = ['absent', 'unserved'];
 /**
  * A summary of an object that changes when it drifts. When someone changes or removes a field, the API server takes
  * that field from its manager. So `managedFields` shows drift in our fields, and ignores the fields of others, the
- * status, and what admission did to ours.
+ * status, and what admission did to ours. It does not show the order of lists, for which the revision stands in.
  */
 function signatureOf(entry: InventoryEntry, object: KubeObject | undefined): string {
   if (!object) return ABSENT;
   const { uid, deletionTimestamp } = object.metadata;
-  return entry.left ? uid : `${uid} ${deletionTimestamp ? 'deleting' : fieldsOf(object, entry.fn)}`;
+  if (entry.left) return uid;
+  if (deletionTimestamp) return `${uid} deleting`;
+  return `${uid} ${fieldsOf(object, entry.fn, entry.exact)} ${revisionOf(object, entry.fn) ?? ''}`;
 }
 
-const expectedOf = ({ uid, left, fields }: InventoryEntry): string | undefined =>
-  uid && (left ? uid : `${uid} ${fields ?? ''}`);
+const expectedOf = ({ uid, left, fields, revision }: InventoryEntry): string | undefined =>
+  uid && (left ? uid : `${uid} ${fields ?? ''} ${revision ?? ''}`);
 
 /** Watches the kinds in an inventory, and flags the entries whose objects are no longer as a task left them. */
 export class Drift {
@@ -45,6 +49,8 @@ export class Drift {
   readonly #suspects = new Map<InventoryEntry, string | undefined>();
   /** What a list has shown with our label, and the inventory lacks. */
   readonly #unrecorded: KubeObject[] = [];
+  /** The UIDs of Jobs that were deleted before they had finished. */
+  readonly #interrupted = new WeakMap<InventoryEntry, string>();
   readonly #findings = new WeakMap<InventoryEntry, { signature: string; count: number; next: number }>();
 
   constructor(
@@ -106,7 +112,16 @@ export class Drift {
       if (!hasCode(error, 404)) throw error;
       return null;
     });
+    // A revision with the same values is not worth a write of the inventory.
+    if (object && entry.values && entry.values === valuesOf(object, entry.fn))
+      entry.revision = revisionOf(object, entry.fn);
     const signature = object === null ? UNSERVED : signatureOf(entry, object);
+    if (!object && hasRun(entry)) {
+      if (this.#interrupted.get(entry) === entry.uid) {
+        inventory.update(entry, NO_OBJECT);
+        this.#findings.delete(entry);
+      } else if (entry.gone && entry.stamp) return;
+    }
     if (signature === expectedOf(entry)) {
       if (entry.gone) inventory.update(entry, { gone: undefined });
       return;
@@ -144,6 +159,8 @@ export class Drift {
     const see = (object: KubeObject, present: boolean): void => {
       for (const entry of inventory.of(object)) {
         unlisted.delete(entry);
+        this.#interrupted.delete(entry);
+        if (!present && isJob(kind) && !hasFinished(object)) this.#interrupted.set(entry, object.metadata.uid);
         this.#suspects.set(entry, present ? signatureOf(entry, object) : undefined);
         context.wake();
       }
@@ -156,7 +173,7 @@ export class Drift {
     void runReflector<KubeObject>(
       this.kube,
       kind,
-      { signal: watching.signal, metadataOnly: true, selector },
+      { signal: watching.signal, metadataOnly: !isJob(kind), selector },
       {
         listing: () => {
           unlisted = new Set(ofKind());

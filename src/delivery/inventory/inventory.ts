@@ -3,6 +3,7 @@ import { INVENTORY_PARTS } from '../../bus/streams.js';
 import { ApiError } from '../../platform/kube/api-error.js';
 import type { Reference } from '../../platform/kube/object.js';
 import { canonical } from '../../platform/text/json.js';
+import { hasRun } from '../executor/special-kinds.js';
 import type { Lineage } from '../wire/history.js';
 import {
   DELETION_WINDOW,
@@ -22,6 +23,14 @@ const MOST_NOTE_BYTES = 2 ** 18;
 
 /** Every entry has all fields, in this order, so that equal entries are stored as equal text and not written again. */
 const BLANK = Object.fromEntries(Object.keys(entrySchema.shape).map((field) => [field, undefined]));
+
+/** What an entry says once its object is known to be gone. */
+export const NO_OBJECT = Object.fromEntries(
+  ['uid', 'origin', 'left', 'gone', 'sourceUid', 'obsolete'].map((field) => [field, undefined]),
+);
+
+/** Nothing says when a sender has stopped sending a Job that is gone, so only this many are remembered. */
+const MOST_PAST_JOBS = 5000;
 
 /** The room that entries' notes take as JSON. Most are equal. */
 function noteBytes(entries: Iterable<Pick<InventoryEntry, 'note'>>): number {
@@ -150,6 +159,11 @@ export class Inventory {
     const others = this.#byObject.get(key)?.filter((each) => each !== entry) ?? [];
     if (others.length > 0) this.#byObject.set(key, others);
     else this.#byObject.delete(key);
+  }
+
+  forgetOldestJobs(): void {
+    const past = this.entries.filter((entry) => entry.gone && hasRun(entry));
+    for (const entry of past.slice(0, -MOST_PAST_JOBS)) this.drop(entry);
   }
 
   /** Flags an entry as drifted, which makes its sender send the object again. */

@@ -6,7 +6,8 @@ import type { Kube } from '../../platform/kube/kube.js';
 import type { Bus } from '../../platform/nats/bus.js';
 import type { Logger } from '../../platform/process/log.js';
 import type { Settings } from '../../platform/process/settings.js';
-import { DELETION_WINDOW } from '../wire/inventory-report.js';
+import { hasRun } from '../executor/special-kinds.js';
+import { DELETION_WINDOW, type InventoryEntry } from '../wire/inventory-report.js';
 import type { Member } from '../wire/tasks.js';
 import { Drift } from './drift.js';
 import type { Inventory } from './inventory.js';
@@ -215,9 +216,11 @@ export class InventoryManager {
   }
 }
 
+const isUnstored = (entry: InventoryEntry): boolean => entry.gone === true && !hasRun(entry);
+
 /** Throws `Outdated`, which ends the session, if the inventory must be loaded again. */
 async function verify({ inventory, store, began }: Session): Promise<void> {
   await store.verify();
-  if (performance.now() > began + DELETION_WINDOW && inventory.entries.filter(({ gone }) => gone).length > MOST_GONE)
+  if (performance.now() > began + DELETION_WINDOW && inventory.entries.filter(isUnstored).length > MOST_GONE)
     throw new Outdated('many of its objects are gone');
 }

@@ -1,6 +1,7 @@
 import { type Bus, isConflict } from '../../platform/nats/bus.js';
 import { canonical } from '../../platform/text/json.js';
 import { digestOfPart, inventorySubject, pack, type ReportHeader } from '../wire/inventory-report.js';
+import { EXECUTOR_LEVEL } from '../wire/object-rules.js';
 import type { Member } from '../wire/tasks.js';
 import type { Inventory } from './inventory.js';
 
@@ -73,6 +74,7 @@ export class InventoryReporter {
       deleted,
       released,
       lineages,
+      level: EXECUTOR_LEVEL,
       problem,
     };
   }

@@ -9,6 +9,7 @@ import type { Call } from '../../platform/kube/transport.js';
 import { canonical, digest } from '../../platform/text/json.js';
 import { clip } from '../../platform/text/text.js';
 import type { ObjectOf } from '../../sdk/kind.js';
+import { hasRun } from '../executor/special-kinds.js';
 import {
   DELETION_WINDOW,
   lineagesSchema,
@@ -156,7 +157,7 @@ export class InventoryStore {
       // The count is written first, so that no entry is ever stored as `counted` without it.
       if (account.deleted.length > 0) await this.#writeAccount(inventory, this.#accountOf);
       for (const number of [...unsaved]) {
-        const present = [...(parts[number] ?? [])].filter(({ gone }) => !gone);
+        const present = [...(parts[number] ?? [])].filter((entry) => !entry.gone || hasRun(entry));
         const entries = present.map((entry) => (entry.drift ? { ...entry, drift: undefined } : entry));
         const lineages = Object.fromEntries(inventory.lineages);
         if (inventory.lineagesChanged) this.#revision++;

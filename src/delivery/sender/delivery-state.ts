@@ -78,6 +78,8 @@ export const deliveryStateSchema = z.object({
   failures: z.array(z.object({ at: z.number(), code: z.number(), message: z.string(), group: z.string().optional() })),
   /** The sequence of the last inventory report that was read, and the cluster that it came from. */
   report: z.object({ seq: z.number(), cluster: z.string().optional() }).optional(),
+  /** The `EXECUTOR_LEVEL` of the member's last report. Until there is one, it is taken to be ours. */
+  level: z.number().optional(),
   /** The session of the member's inventory that was last compared, and its last finding of drift that was acted on. */
   compared: z.object({ session: z.string(), drift: z.number() }).optional(),
   /** What the member has confirmed, but does not show in the report with the sequence `outdatedReport`. */

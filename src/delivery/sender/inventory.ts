@@ -44,6 +44,7 @@ export async function inventoryOf(
         origin: entry.origin === undefined ? 'theirs' : entry.sender === sender ? entry.origin : 'shared',
         note: entry.sender === sender ? entry.note : undefined,
         inherited: entry.inherited === true,
+        ...(entry.sender === sender && entry.obsolete && { obsolete: entry.obsolete }),
       };
     });
     const recent = header.deleted.filter(({ age }) => age + Math.max(0, Date.now() - time) < DELETION_WINDOW);

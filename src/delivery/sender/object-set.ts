@@ -2,8 +2,9 @@ import { PermanentError } from '../../platform/errors.js';
 import { kindId } from '../../platform/kube/kind-name.js';
 import type { Manifest } from '../../platform/kube/object.js';
 import { digest } from '../../platform/text/json.js';
-import type { SendOptions } from '../../sdk/delivery.js';
+import type { DeliveryRules, SendOptions } from '../../sdk/delivery.js';
 import { objectKey, requestDigest } from '../wire/inventory-report.js';
+import { ruleNeedingLevel, rulesDigest, rulesSchema, withFilled } from '../wire/object-rules.js';
 import { LONGEST_NOTE, TaskHeader } from '../wire/tasks.js';
 
 export interface Entry {
@@ -15,8 +16,11 @@ export interface Entry {
   headers: Record<string, string>;
   /** A digest of what is requested for the object: its content and options, or its deletion. */
   requested: string;
-  /** The object as JSON, once a task has needed it. */
-  body?: Uint8Array;
+  rules?: DeliveryRules;
+  /** The object and its rules as JSON, once a task has needed them. */
+  encoded?: { body: Uint8Array; rules: Uint8Array };
+  /** Why it cannot be sent. */
+  refusal?: string;
 }
 
 /** The objects of one `ctx.send`, in the order of sending. An object's index in that order is called its position. */
@@ -34,21 +38,21 @@ export interface ObjectSet {
 const FIRST = ['Namespace', 'CustomResourceDefinition.apiextensions.k8s.io'];
 
 // Only frozen arrays and objects are cached, because anything else may have been changed since.
-const sets = new WeakMap<object, { adopts: unknown; note: unknown; set: ObjectSet }[]>();
+const sets = new WeakMap<object, { adopts: unknown; note: unknown; rules: unknown; set: ObjectSet }[]>();
 const hashes = new WeakMap<object, string>();
 const [ALL, NONE] = [() => true, () => false];
 const MOST_REMEMBERED = 8;
 /** JetStream takes 64 kB of headers in all. */
 const LONGEST_HEADER = 60_000;
 
-export function setOf(objects: readonly Manifest[], { adopt, note, remove }: SendOptions): ObjectSet {
+export function setOf(objects: readonly Manifest[], { adopt, note, rules, remove }: SendOptions): ObjectSet {
   if (typeof objects?.map !== 'function') throw new PermanentError('ctx.send takes an array of objects');
   const adopts = typeof adopt === 'function' ? adopt : adopt ? ALL : NONE;
   const known = Object.isFrozen(objects) ? (sets.get(objects) ?? []) : undefined;
-  let set = known?.find((each) => each.adopts === adopts && each.note === note)?.set;
+  let set = known?.find((each) => each.adopts === adopts && each.note === note && each.rules === rules)?.set;
   if (!set) {
-    set = compute(objects, adopts, note);
-    if (known) sets.set(objects, [{ adopts, note, set }, ...known].slice(0, MOST_REMEMBERED));
+    set = compute(objects, adopts, note, rules);
+    if (known) sets.set(objects, [{ adopts, note, rules, set }, ...known].slice(0, MOST_REMEMBERED));
   }
   return remove?.objects.length ? withRemovals(set, remove) : set;
 }
@@ -57,6 +61,7 @@ function compute(
   objects: readonly Manifest[],
   adopts: (object: Manifest) => boolean,
   noteOf: SendOptions['note'],
+  rulesOf: SendOptions['rules'],
 ): ObjectSet {
   const namespaces = new Set(objects.filter((each) => each?.kind === 'Namespace').map((each) => each.metadata?.name));
   const entries = objects
@@ -71,7 +76,9 @@ function compute(
         ...(note && { [TaskHeader.note]: encoded }),
         ...(namespaces.has(object.metadata.namespace ?? '') && { [TaskHeader.within]: 'true' }),
       };
-      return { key, object, method: 'POST', headers, requested: requestDigest(hashOf(object), adopt, note) };
+      const rules = checked(rulesOf?.(object), object);
+      const requested = requestDigest(hashOf(object), adopt, note, rulesDigest(rules));
+      return { key, object, method: 'POST', headers, requested, rules };
     })
     .sort(byKey);
   const twice = entries.find(({ key }, position) => key === entries[position + 1]?.key)?.object;
@@ -80,20 +87,51 @@ function compute(
   return { id: digest(index, 24), entries, index, kinds: new Set(objects.map(kindId)) };
 }
 
-/** Deletions go last, and in reverse: a namespace after what is in it. */
+function checked(rules: DeliveryRules | undefined, { kind, metadata }: Manifest): DeliveryRules | undefined {
+  if (!rules) return undefined;
+  const { data, error } = rulesSchema.strict().safeParse(rules);
+  const [issue] = error?.issues ?? [];
+  if (issue)
+    throw new PermanentError(`the rules of ${kind} ${metadata.name}: ${[...issue.path, issue.message].join(' ')}`);
+  return data;
+}
+
+const withoutRules = new WeakMap<ObjectSet, ObjectSet>();
+
+/** A set as an executor of this level gets it. Its id and positions are the same. */
+export function forLevel(set: ObjectSet, level: number | undefined): ObjectSet {
+  if (level !== 0) return set;
+  const known = withoutRules.get(set) ?? { ...set, entries: set.entries.map(entryWithoutRules) };
+  withoutRules.set(set, known);
+  return known;
+}
+
+function entryWithoutRules(entry: Entry): Entry {
+  const { key, method, headers, rules } = entry;
+  if (!rules) return entry;
+  const needed = ruleNeedingLevel(entry.object, rules);
+  if (needed) return { ...entry, refusal: `its agent or courier is too old to follow ${needed}: upgrade that` };
+  const object = withFilled(entry.object, rules);
+  const note = decodeURIComponent(headers[TaskHeader.note] ?? '');
+  return { key, object, method, headers, requested: requestDigest(hashOf(object), TaskHeader.adopt in headers, note) };
+}
+
+/**
+ * Deletions go last, and in reverse: a namespace after what is in it. An object that is both sent and removed is being
+ * replaced. It is sent by a later call, once the inventory no longer lists the one to remove.
+ */
 function withRemovals(set: ObjectSet, { objects, limit, release }: NonNullable<SendOptions['remove']>): ObjectSet {
   if (!Number.isSafeInteger(limit) || limit < 0 || !/^[a-z0-9-]{1,63}$/.test(release ?? 'none'))
     throw new PermanentError('remove needs a whole number as its limit, and a DNS label as its release');
   const headers: Entry['headers'] = release ? { [TaskHeader.release]: release } : { [TaskHeader.limit]: String(limit) };
-  const sent = new Set(set.entries.map(({ key }) => key));
   const removals = objects.map(({ apiVersion, kind, metadata: { name, namespace, uid } }): Entry => {
     const metadata = { name, namespace, uid };
     const object = { apiVersion, kind, metadata };
     const key = keyOf(object);
-    if (sent.has(key)) throw new PermanentError(`ctx.send was given ${kind} ${name} both to send and to remove`);
     return { key, object, method: 'DELETE', headers, requested: `delete ${digest([uid, headers])}` };
   });
-  const entries = [...set.entries, ...removals.sort(byKey).reverse()];
+  const removed = new Set(removals.map(({ key }) => key));
+  const entries = [...set.entries.filter(({ key }) => !removed.has(key)), ...removals.sort(byKey).reverse()];
   const index = entries.map(lineOf);
   return { id: digest(index, 24), entries, index, kinds: set.kinds };
 }

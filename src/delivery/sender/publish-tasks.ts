@@ -4,7 +4,9 @@ import { basePath } from '../../platform/kube/discovery.js';
 import { kindId } from '../../platform/kube/kind-name.js';
 import type { Manifest } from '../../platform/kube/object.js';
 import { traceHeaders } from '../../platform/telemetry/hooks.js';
+import { stringifyJson } from '../../platform/text/exact-json.js';
 import { digest } from '../../platform/text/json.js';
+import { isBlankAccount } from '../executor/special-kinds.js';
 import { encodeTask } from '../wire/task-encoding.js';
 import { TaskHeader, taskSubject } from '../wire/tasks.js';
 import { ascending, type DeliveryState, lengthsOf, recordFailure, recordTask } from './delivery-state.js';
@@ -15,15 +17,17 @@ const MOST_ITEMS = 250;
 const MOST_BYTES = 2 ** 18;
 /** Room for a task's head, URI and history. */
 const HEAD_BYTES = 4096;
-/** Room for the tag and the length of an item. */
-const ITEM_BYTES = 5;
+/** Room for the tags and the lengths of an item and its rules. */
+const ITEM_BYTES = 10;
 /** The bytes of one sender's unanswered tasks for a member, so that no member's backlog can fill the bus. */
 const BACKLOG = { available: 2 ** 22, away: MOST_BYTES };
 
 /** The content of one task, for any member. */
 interface Chunk {
   positions: number[];
-  entries: Required<Entry>[];
+  entries: Entry[];
+  bodies: Uint8Array[];
+  rules?: Uint8Array[];
   group: string;
   bytes: number;
   /** The most bytes that a task may have, if this has more. It then has one object. */
@@ -35,6 +39,22 @@ interface Chunk {
 const steps = new WeakMap<ObjectSet, Map<string, Chunk[]>>();
 const MOST_STEPS = 16;
 
+const encoded = (entry: Entry): NonNullable<Entry['encoded']> =>
+  (entry.encoded ??= {
+    body: Buffer.from(stringifyJson(entry.object)),
+    rules: Buffer.from(entry.rules ? stringifyJson(entry.rules) : ''),
+  });
+
+/** Takes out of `unsent` what an executor of level 0 would get wrong. Its next session tries those objects again. */
+function holdBack(state: DeliveryState, { entries }: ObjectSet): void {
+  for (const position of state.unsent) {
+    const { refusal, object } = entries[position] as Entry;
+    if (refusal) recordFailure(state, position, { code: 501, message: refusal }, '');
+    if (refusal) state.stuck.add(position);
+    if (refusal ?? isBlankAccount(object)) state.unsent.delete(position);
+  }
+}
+
 function chunksOf(set: ObjectSet, positions: ReadonlySet<number>, largest: number): Chunk[] {
   const known = steps.get(set) ?? new Map<string, Chunk[]>();
   const step = lengthsOf(positions).join();
@@ -45,19 +65,24 @@ function chunksOf(set: ObjectSet, positions: ReadonlySet<number>, largest: numbe
   const groups = new Map<string, number[]>();
   for (const position of ascending(positions)) {
     const entry = set.entries[position] as Entry;
-    entry.body ??= Buffer.from(JSON.stringify(entry.object));
     const key = `${entry.method} ${entry.object.apiVersion} ${entry.object.kind} ${JSON.stringify(entry.headers)}`;
     if (!groups.get(key)?.push(position)) groups.set(key, [position]);
   }
-  const entryAt = (position: number): Required<Entry> => set.entries[position] as Required<Entry>;
-  const size = (position: number): number => entryAt(position).body.length + ITEM_BYTES;
+  const entryAt = (position: number): Entry => set.entries[position] as Entry;
+  const size = (position: number): number => {
+    const { body, rules } = encoded(entryAt(position));
+    return body.length + rules.length + ITEM_BYTES;
+  };
   const most = { count: MOST_ITEMS, bytes: Math.min(MOST_BYTES, largest / 2) };
   const chunks = [...groups].flatMap(([key, group]) =>
     chunked(group, size, most).map((each): Chunk => {
       const bytes = each.reduce((sum, position) => sum + size(position), key.length);
       const small = each.length < most.count / 2 && bytes < most.bytes / 2;
       const exceeds = bytes > largest ? largest : undefined;
-      return { positions: each, entries: each.map(entryAt), group: digest(key, 6), bytes, small, exceeds };
+      const entries = each.map(entryAt);
+      const bodies = entries.map((entry) => encoded(entry).body);
+      const rules = entries.some((entry) => entry.rules) ? entries.map((entry) => encoded(entry).rules) : undefined;
+      return { positions: each, entries, bodies, rules, group: digest(key, 6), bytes, small, exceeds };
     }),
   );
   if (known.size < MOST_STEPS) steps.set(set, known.set(step, chunks));
@@ -73,9 +98,10 @@ export async function publishTasks(
   historyHeaders: Record<string, string>,
 ): Promise<void> {
   const { bus, call, definition } = scope;
+  if (state.level === 0) holdBack(state, set);
   let backlog = state.tasks.reduce((sum, { bytes }) => sum + bytes, 0);
   for (const chunk of chunksOf(set, state.unsent, bus.payloadLimit - HEAD_BYTES)) {
-    const { positions, entries, group, bytes, small, exceeds } = chunk;
+    const { positions, entries, bodies, rules, group, bytes, small, exceeds } = chunk;
     if (exceeds) {
       const message = `it has ${bytes} bytes, and a task holds ${exceeds}: shrink it, or raise max_payload in NATS`;
       for (const position of positions) recordFailure(state, position, { code: 413, message }, group);
@@ -85,8 +111,7 @@ export async function publishTasks(
       const { object, method, headers: own } = entries[0] as Entry;
       const id = randomUUID();
       const uri = await collectionOf(scope, object);
-      const bodies = entries.map(({ body }) => body);
-      const data = encodeTask({ id, cluster: member.name, destination: 'api', method, uri, bodies });
+      const data = encodeTask({ id, cluster: member.name, destination: 'api', method, uri, bodies, rules });
       const headers = {
         [TaskHeader.member]: member.uid,
         [TaskHeader.fn]: definition.name,

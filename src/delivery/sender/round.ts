@@ -4,6 +4,7 @@ import type { Bus, Stored } from '../../platform/nats/bus.js';
 import { messagesOf } from '../../platform/nats/stored-messages.js';
 import { afterTask, lastToken, wasDisplaced } from '../wire/history.js';
 import type { Report } from '../wire/inventory-report.js';
+import { EXECUTOR_LEVEL } from '../wire/object-rules.js';
 import { decodeResult } from '../wire/task-encoding.js';
 import { isQueued, resultSubject, TaskHeader, UNREPORTED_HEADER, withdrawTasks } from '../wire/tasks.js';
 import {
@@ -16,7 +17,7 @@ import {
   takeBack,
 } from './delivery-state.js';
 import { compareWithInventory } from './inventory.js';
-import type { ObjectSet } from './object-set.js';
+import { forLevel, type ObjectSet } from './object-set.js';
 import { publishTasks } from './publish-tasks.js';
 import type { Recipient, SendScope } from './scope.js';
 import { storeIndex, transitionFrom } from './set-index.js';
@@ -51,14 +52,16 @@ export async function sendRound(
   const known = previous?.uid === member.uid && (!setChanged || transition !== undefined);
   const state = known ? previous : rebuiltState(member.uid, set.id);
   if (!known) {
-    if (previous?.uid === member.uid) state.lineage = previous.lineage;
+    if (previous?.uid === member.uid) [state.lineage, state.level] = [previous.lineage, previous.level];
     await withdrawTasks(bus, member, (task) => {
       call.checkLease();
       return task.header(TaskHeader.sender) === sender;
     });
   }
 
-  const report = await readReport(state.report === undefined);
+  const report = await readReport(state.report === undefined || state.level === undefined);
+  if (report) state.level = report.header ? (report.header.level ?? 0) : (state.level ?? EXECUTOR_LEVEL);
+  const sent = forLevel(set, state.level);
   if (report && report.seq !== state.outdatedReport) [state.outdatedReport, state.unreported] = [undefined, new Set()];
   const [unanswered, wasAnswered] = [state.tasks.length, state.rebuilt === 'answered'];
   if (!known || unanswered > 0) await readAnswers(bus, recipient, state);
@@ -80,7 +83,7 @@ export async function sendRound(
   const original = displaced && hubHistory.took(lastToken(state.lineage?.seen ?? ''));
   // Any object will do to carry a step. A copy of the hub makes itself known by it, and the original answers.
   if (reported && (original || !state.lineage) && set.entries[0]) state.unsent.add(0);
-  if (report) await compareWithInventory(bus, recipient, state, set, report, { rebuilding: !known, wasAnswered });
+  if (report) await compareWithInventory(bus, recipient, state, sent, report, { rebuilding: !known, wasAnswered });
 
   if (state.unsent.size > 0) {
     state.unsentSince ??= Date.now();
@@ -93,7 +96,7 @@ export async function sendRound(
         : hubHistory.read());
     if (history) state.lineage = afterTask(state.lineage, history) ?? state.lineage;
     const headers = { [TaskHeader.history]: history, ...(original && { [TaskHeader.original]: 'true' }) };
-    await publishTasks(scope, recipient, state, set, headers);
+    await publishTasks(scope, recipient, state, sent, headers);
   }
   if (state.unsent.size === 0) state.unsentSince = undefined;
   if (setChanged || !known) await storeIndex(bus, set);

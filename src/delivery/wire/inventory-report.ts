@@ -45,6 +45,15 @@ export const entrySchema = z.object({
   left: z.boolean().optional(),
   /** A digest of which fields the function owned after the last task. */
   fields: word.optional(),
+  /** What others add to the object counts as drift. */
+  exact: z.boolean().optional(),
+  /** If the function owns items of lists: the `revisionOf` the object, and a digest of the function's values in it. */
+  revision: word.optional(),
+  values: word.optional(),
+  /** The UID of the object that it is a copy of. */
+  sourceUid: word.optional(),
+  /** The last task could be carried out only by deleting the object. See `InventoryItem.obsolete`. */
+  obsolete: z.enum(['replaced', 'recreate']).optional(),
   /** The `requestDigest` of the last task that succeeded. `stamp` is its stored name. */
   stamp: word.optional(),
   /** A digest of that task's object alone. */
@@ -58,7 +67,7 @@ export const entrySchema = z.object({
   counted: z.boolean().optional(),
   /** It differs from what the last task left. Each finding has a higher number than those before it in a session. */
   drift: z.int().optional(),
-  /** It is not on the member. Such an entry is reported, but not stored. */
+  /** It is not on the member. Such an entry is reported, but stored only for a Job that has run. */
   gone: z.boolean().optional(),
 });
 export type InventoryEntry = z.output<typeof entrySchema>;
@@ -90,6 +99,8 @@ const headerSchema = z.object({
   deleted: z.array(z.object({ age: z.number(), count: z.int().min(0) })).max(100),
   released: releasedSchema.optional(),
   lineages: lineagesSchema.optional(),
+  /** See `EXECUTOR_LEVEL`. */
+  level: z.int().optional(),
   /** Why the inventory is not stored on the member. */
   problem: z.string().max(400).optional(),
 });
@@ -126,10 +137,10 @@ export const entryId = (entry: InventoryEntry): string => digest([objectKey(refe
 
 /**
  * A digest of what a task requests for one object. The sender and the executor both compute it, so that they can be
- * compared. `content` is the object's `digest`.
+ * compared. `content` is the object's `digest`, and `rules` its `rulesDigest`.
  */
-export const requestDigest = (content: string, adopt: boolean, note = ''): string =>
-  `${content}${adopt ? ' adopt' : ''}${note && ` ${hash('sha256', note).slice(0, 12)}`}`;
+export const requestDigest = (content: string, adopt: boolean, note = '', rules = ''): string =>
+  `${content}${adopt ? ' adopt' : ''}${note && ` ${hash('sha256', note).slice(0, 12)}`}${rules && ` ${rules}`}`;
 
 export interface Report {
   /** The stream sequence of the last header, or 0. */

@@ -19,6 +19,8 @@ export interface Task {
   method: string;
   uri: string;
   bodies: Uint8Array[];
+  /** If any body has `DeliveryRules`: for each, those as JSON, or no bytes. */
+  rules?: Uint8Array[];
 }
 
 const itemSchema = z.object({
@@ -59,7 +61,7 @@ interface Head {
 
 interface Messages {
   ClusterMessage: { Head: Partial<Head> | null; Body: Uint8Array };
-  ControlMultiTask: { Destination: string; Method: string; URI: string; Body: Uint8Array[] };
+  ControlMultiTask: { Destination: string; Method: string; URI: string; Body: Uint8Array[]; Rules?: Uint8Array[] };
   ControllerTaskResponse: { Timestamp: number; StatusCode: number; Body: Uint8Array };
 }
 
@@ -88,10 +90,10 @@ function read<Name extends keyof Messages>(name: Name, data: Uint8Array): Messag
   }
 }
 
-export function encodeTask({ id, cluster, destination, method, uri, bodies }: Task): Uint8Array {
+export function encodeTask({ id, cluster, destination, method, uri, bodies, rules }: Task): Uint8Array {
   return write('ClusterMessage', {
     Head: { MessageID: id, Command: CONTROL_MULTI_REQ, ClusterSelector: cluster },
-    Body: write('ControlMultiTask', { Destination: destination, Method: method, URI: uri, Body: bodies }),
+    Body: write('ControlMultiTask', { Destination: destination, Method: method, URI: uri, Body: bodies, Rules: rules }),
   });
 }
 
@@ -106,10 +108,8 @@ export function decodeTask(data: Uint8Array): { id: string; task?: Task } | unde
   if (id.length > LONGEST_ID) return undefined;
   const body = Command === CONTROL_MULTI_REQ ? read('ControlMultiTask', message.Body) : undefined;
   if (!body) return { id };
-  return {
-    id,
-    task: { id, cluster, destination: body.Destination, method: body.Method, uri: body.URI, bodies: body.Body },
-  };
+  const { Destination: destination, Method: method, URI: uri, Body: bodies, Rules: rules = [] } = body;
+  return { id, task: { id, cluster, destination, method, uri, bodies, ...(rules.length > 0 && { rules }) } };
 }
 
 export function encodeResult({ id, cluster, timestamp, code, items = [] }: Result): Uint8Array {
@@ -137,7 +137,7 @@ export function decodeResult(data: Uint8Array): Result | undefined {
 const namedSchema = z.object({ metadata: z.object({ name: z.string(), namespace: z.string().optional() }) });
 
 export type TaskDescription =
-  | ({ type: 'task' } & Omit<Task, 'bodies'> & { items: { name?: string; namespace?: string }[] })
+  | ({ type: 'task' } & Omit<Task, 'bodies' | 'rules'> & { items: { name?: string; namespace?: string }[] })
   | ({ type: 'result' } & Required<Result>);
 
 /** A task or a result as plain JSON, or `undefined` for garbage. Of a task's objects it has only the names. */
@@ -146,6 +146,6 @@ export function describeTask(subject: string, data: Uint8Array): TaskDescription
   if (result) return { type: 'result', ...result, items: result.items ?? [] };
   const task = subject.startsWith(`${TASKS}.`) ? decodeTask(data)?.task : undefined;
   if (!task) return undefined;
-  const { bodies, ...head } = task;
+  const { bodies, rules, ...head } = task;
   return { type: 'task', ...head, items: bodies.map((body) => decode(namedSchema, body)?.metadata ?? {}) };
 }

@@ -1,6 +1,7 @@
 import { Namespace, Secret } from '../../api/core.js';
 import type { MemberCluster } from '../../api/member-cluster.js';
 import { originOf } from '../../delivery/executor/objects.js';
+import { isBlankAccount } from '../../delivery/executor/special-kinds.js';
 import { type InventoryEntry, objectKey, referenceOf } from '../../delivery/wire/inventory-report.js';
 import { parseTenantKubeconfig } from '../../platform/auth/tenant-kubeconfig.js';
 import { messageOf } from '../../platform/errors.js';
@@ -80,6 +81,7 @@ export function effectsOf(
     const current = entry?.content === digest(object) && !entry.drift && !entry.left;
     let effect: Effect = current ? 'unchanged' : 'change';
     if (foreignNamespaces.has(object.metadata.namespace)) effect = 'leftAlone';
+    else if (isBlankAccount(object)) effect = entry?.origin ? 'change' : 'unchanged';
     else if (live ? !found : !entry) effect = 'create';
     else if (origin !== 'created' && (!adopt || controlled)) effect = 'leftAlone';
     else if (!origin) effect = 'adopt';

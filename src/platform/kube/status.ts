@@ -1,3 +1,4 @@
+import { pointerTo } from '../text/json-pointer.js';
 import { canonical } from '../text/json.js';
 import { clip } from '../text/text.js';
 import { guardedPatch } from './guarded-patch.js';
@@ -8,7 +9,6 @@ export type StatusFields = Record<string, unknown> & { conditions?: ConditionUpd
 type Status = Record<string, unknown> & { conditions?: Condition[] };
 
 const statusOf = (object: KubeObject): Status | undefined => (object as { status?: Status | null }).status ?? undefined;
-const pointer = (field: string): string => `/status/${field.replaceAll('~', '~0').replaceAll('/', '~1')}`;
 
 /** The object's status with an update merged in. `generation` becomes the `observedGeneration` of its conditions. */
 export function mergeStatus(object: KubeObject, update: StatusFields, generation: number | undefined): Status {
@@ -73,7 +73,7 @@ function difference(object: KubeObject, after: Status): object[] {
     (field) => canonical(before[field]) !== canonical(after[field]),
   );
   return changed.flatMap((field): object[] => {
-    const [path, value] = [pointer(field), after[field]];
+    const [path, value] = [pointerTo('/status', field), after[field]];
     if (field !== 'conditions') return [value === undefined ? { op: 'remove', path } : { op: 'add', path, value }];
     if (!before.conditions) return [unchanged, { op: 'add', path, value }];
     return (after.conditions ?? []).flatMap((condition, index): object[] => {

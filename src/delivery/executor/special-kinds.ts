@@ -1,0 +1,41 @@
+// The objects that a member's own controllers make or remove, and those that must never be made anew.
+import { kindId, type KindName } from '../../platform/kube/kind-name.js';
+import type { KubeObject, Manifest, Reference } from '../../platform/kube/object.js';
+import type { InventoryEntry } from '../wire/inventory-report.js';
+
+export const isJob = (kind: KindName): boolean => kind.kind === 'Job' && kindId(kind) === 'Job.batch';
+
+/** Whether the entry is of a Job that has been on the member. It stays when the Job goes, so that the Job runs once. */
+export const hasRun = (entry: InventoryEntry): boolean =>
+  isJob(entry) && entry.uid !== undefined && entry.origin !== undefined && !entry.left;
+
+const ENDINGS = ['Complete', 'Failed', 'SuccessCriteriaMet', 'FailureTarget'];
+
+export function hasFinished(job: KubeObject): boolean {
+  const { status } = job as { status?: { completionTime?: string; conditions?: { type: string; status: string }[] } };
+  const ended = status?.conditions?.some((each) => ENDINGS.includes(each.type) && each.status === 'True');
+  return ended === true || status?.completionTime !== undefined;
+}
+
+/** A member makes this account in each namespace, and pods lose their tokens if it is deleted. */
+export const isDefaultAccount = ({ apiVersion, kind, metadata }: Reference): boolean =>
+  kind === 'ServiceAccount' && apiVersion === 'v1' && metadata.name === 'default';
+
+/** The fields of a manifest besides its kind and metadata. */
+export const contentKeysOf = ({ apiVersion, kind, metadata, ...content }: Manifest): string[] => Object.keys(content);
+
+/** Such a manifest asks only that what was set before is taken away. */
+export const isBlankAccount = (manifest: Manifest): boolean =>
+  isDefaultAccount(manifest) &&
+  contentKeysOf(manifest).length === 0 &&
+  Object.keys({ ...manifest.metadata.labels, ...manifest.metadata.annotations }).length === 0;
+
+const IRREPLACEABLE = [
+  'Namespace',
+  'PersistentVolume',
+  'PersistentVolumeClaim',
+  'CustomResourceDefinition.apiextensions.k8s.io',
+];
+
+/** False for the kinds whose deletion takes data with it. */
+export const isReplaceable = (kind: KindName): boolean => !IRREPLACEABLE.includes(kindId(kind));

@@ -1,0 +1,61 @@
+import { inParallel } from '../../platform/async/parallel.js';
+import { ApiError } from '../../platform/kube/api-error.js';
+import type { Kube } from '../../platform/kube/kube.js';
+import type { Manifest } from '../../platform/kube/object.js';
+import type { Call } from '../../platform/kube/transport.js';
+import type { DeliveryRules } from '../../sdk/delivery.js';
+import type { OpenInventory } from '../inventory/manager.js';
+import type { History } from '../wire/history.js';
+import type { ItemOutcome } from './objects.js';
+
+/** What a task's headers say. */
+export interface TaskOptions {
+  fn: string;
+  /** It is '' for a task that did not come from `ctx.send`. The objects of such a task are not put in the inventory. */
+  sender: string;
+  adopt: boolean;
+  /** The sender's own text about the objects (`SendOptions.note`), which the inventory keeps for it. */
+  note: string;
+  /** Its objects go only into namespaces that the same sender manages. */
+  within: boolean;
+  /** The most deletions that are allowed in an hour. */
+  limit?: number;
+  /** The token with which a person released held deletions, or ''. Released deletions are exempt from `limit`. */
+  release: string;
+  /** The hub's history when it was sent, or ''. */
+  history: History;
+  /** See `afterTask`. */
+  original: boolean;
+}
+
+/** One object of a task, after validation. */
+export interface Item {
+  manifest: Manifest;
+  /** The object as it was received. */
+  received: { metadata: { uid?: unknown } };
+  rules?: DeliveryRules;
+  /**
+   * Records the item's result. After an error that is not an `ApiError`, it is unknown whether the member has acted.
+   */
+  report(outcome: ItemOutcome | { error: unknown }): void;
+}
+
+/** What applying one task needs: the member's API server and inventory, and the task's options. */
+export interface TaskContext {
+  kube: Kube;
+  opened: OpenInventory;
+  options: TaskOptions;
+  call: Call;
+}
+
+/** Refuses all of a task's objects, before any is touched. */
+export class TaskRefused extends ApiError {}
+
+export const forEachItem = (
+  items: readonly Item[],
+  call: Call,
+  work: (item: Item) => Promise<ItemOutcome>,
+): Promise<void> =>
+  inParallel(items, async (item) => {
+    if (!call.signal?.aborted) item.report(await work(item).catch((error: unknown) => ({ error })));
+  });
