@@ -102,7 +102,7 @@ describe('server-side apply, whose body the API server reads as YAML, stores exa
 test('an empty Propagation selects all, adopts nothing and prunes nothing', async () => {
   expect((await propagation({})).spec).toEqual({
     ...{ clusterSelector: {}, clusterNamespaces: [], namespaceSelector: {}, resources: [] },
-    ...{ adopt: false, prune: 'None', pruneLimit: 20 },
+    ...{ adopt: false, prune: 'None', pruneLimit: 20, onRemoval: 'Orphan', drift: 'Repair' },
   });
 });
 
