@@ -2,6 +2,7 @@
 import { type KubeObject, type MemberCluster, type Propagation, selects } from 'clusterbus';
 import { firstOf } from './conditions.js';
 import { isSendableNamespace, kindOf } from './copies.js';
+import { targets } from './object-rules.js';
 import { keyOf, selectionOf } from './selection.js';
 import { matchesMember } from './sending-rules.js';
 import type { Sources } from './sources.js';
@@ -10,8 +11,6 @@ export interface Gap {
   reason: 'NoMember' | 'NoNamespace' | 'NamespacesNeverSent' | 'NoObject' | 'UnusedRule';
   message: string;
 }
-
-type Rule = NonNullable<Propagation['spec']['rules']>[number];
 
 export const sendsNothing = ({ reason }: Gap): boolean => reason !== 'NoObject' && reason !== 'UnusedRule';
 
@@ -63,9 +62,9 @@ export function sourceGaps(propagation: Propagation, sources: Sources): { gaps: 
       message: `resources[${index}] matches no ${resource.kind} ${why}.`,
     });
   }
-  for (const [index, { target }] of rules.entries()) {
-    const message = `rules[${index}].target matches no ${target.kind} that is sent.`;
-    expect((object) => isTarget(target, object), { reason: 'UnusedRule', message });
+  for (const [index, rule] of rules.entries()) {
+    const message = `rules[${index}].target matches no ${rule.target.kind} that is sent.`;
+    expect((object) => targets(rule, object), { reason: 'UnusedRule', message });
   }
   return { gaps, examples: [...examples] };
 }
@@ -75,15 +74,4 @@ function namespaceGap(selected: readonly KubeObject[]): Gap {
   if (names.length === 0) return { reason: 'NoNamespace', message: 'namespaceSelector matches no namespace.' };
   const message = `namespaceSelector matches only namespaces that are never sent: ${firstOf(names, 5)}.`;
   return { reason: 'NamespacesNeverSent', message };
-}
-
-function isTarget(target: Rule['target'], { apiVersion, kind, metadata }: KubeObject): boolean {
-  const group = apiVersion.includes('/') ? apiVersion.replace(/\/.*/, '') : '';
-  return (
-    target.kind === kind &&
-    (target.group ?? group) === group &&
-    (target.namespace ?? metadata.namespace) === metadata.namespace &&
-    (target.name ?? metadata.name) === metadata.name &&
-    selects(target.selector, metadata.labels)
-  );
 }

@@ -9,7 +9,7 @@ export function forMemberWith(labels: Record<string, string> | undefined, propag
   return rules?.length === spec.rules?.length ? propagation : { ...propagation, spec: { ...spec, rules } };
 }
 
-function targets({ target }: Rule, { apiVersion, kind, metadata }: KubeObject): boolean {
+export function targets({ target }: Rule, { apiVersion, kind, metadata }: KubeObject): boolean {
   const group = apiVersion.includes('/') ? apiVersion.replace(/\/.*/, '') : '';
   return (
     target.kind === kind &&
