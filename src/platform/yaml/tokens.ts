@@ -1,4 +1,5 @@
 // The syntax that kubectl takes and the `yaml` package does not. All changes to that package's behaviour are here.
+// They wrap private steps of its lexer, so package.json pins its version exactly.
 import { CST, Lexer, type LineCounter, Parser } from 'yaml';
 import { YamlError } from './yaml-error.js';
 
