@@ -128,7 +128,7 @@ function parseFile(path: string): File {
   let document: YamlDocument | undefined;
   try {
     // kubectl reads only the first document, and takes the later of two equal keys.
-    [document] = readYaml(readCredentials(path), { asText: true, lastKeyWins: true });
+    [document] = readYaml(readCredentials(path), { asText: true, lastKeyWins: true, lossy: true });
   } catch (error) {
     if (!(error instanceof YamlError)) throw error;
     throw new UsageError(`${path} is not valid YAML at line ${error.line}: ${error.message}`);

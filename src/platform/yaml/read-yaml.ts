@@ -1,5 +1,5 @@
 import { Composer, type Document, isCollection, isNode, isScalar, LineCounter, visit } from 'yaml';
-import { decodeText } from '../text/decode.js';
+import { decodeText, isValidText } from '../text/decode.js';
 import { type TokenLimits, tokensOf } from './tokens.js';
 import { valueOf, type ValueOptions } from './values.js';
 import { causeOf, YamlError } from './yaml-error.js';
@@ -30,11 +30,12 @@ export function* readYaml(
   const lines = new LineCounter();
   const lineAt = (offset: number): number => lines.linePos(offset).line;
   const tokens = tokensOf(typeof source === 'string' ? source : decodeText(source), lines, options.limits);
+  const damaged = typeof source !== 'string' && !isValidText(source);
   try {
     // An empty text gives a document too, so that a fault outside any document is reported.
     for (const document of new Composer(SYNTAX_ONLY).compose(tokens, true)) {
       checkSyntax(document, lineAt);
-      const value = valueOf(document.contents, lineAt, options);
+      const value = valueOf(document.contents, lineAt, options, damaged);
       const lineOf = (path: readonly PropertyKey[] = []): number => {
         const node = document.getIn(path, true);
         if (isNode(node) && node.range) return lineAt(node.range[0]);

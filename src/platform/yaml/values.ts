@@ -1,5 +1,5 @@
 import { isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
-import { decodeText } from '../text/decode.js';
+import { decodeText, isValidText } from '../text/decode.js';
 import { isNull, plainValueOf } from './scalars.js';
 import { YamlError } from './yaml-error.js';
 
@@ -8,6 +8,8 @@ export interface ValueOptions {
   asText?: boolean;
   /** Of two equal keys the later counts. By default they are an error. */
   lastKeyWins?: boolean;
+  /** Bytes that are not valid text become U+FFFD. By default they are an error, except in comments. */
+  lossy?: boolean;
 }
 
 /** The most values that a document's aliases may stand for. A few lines of aliases can multiply to billions. */
@@ -27,11 +29,15 @@ export function isMapping(value: unknown): value is Record<string, unknown> {
 
 const isMergeKey = (key: unknown): boolean => isScalar(key) && key.type === 'PLAIN' && key.value === '<<';
 
-/** Turns a document, whose scalars are all still strings, into the JSON that kubectl makes of it. */
+/**
+ * Turns a document, whose scalars are all still strings, into the JSON that kubectl makes of it. `damaged`: its file
+ * has bytes that are not valid text.
+ */
 export function valueOf(
   root: ParsedNode | null,
   lineAt: (offset: number) => number,
-  { asText, lastKeyWins }: ValueOptions,
+  { asText, lastKeyWins, lossy }: ValueOptions,
+  damaged: boolean,
 ): unknown {
   const anchors = new Map<string, { value: unknown; size: number }>();
   let [total, aliased] = [0, 0];
@@ -58,7 +64,13 @@ export function valueOf(
 
   function scalarOf(node: Scalar.Parsed): unknown {
     const { source, tag } = node;
-    if (tag === `${TAG}binary`) return decodeText(Buffer.from(source, 'base64'));
+    if (damaged && !lossy && source.includes('\uFFFD'))
+      throw refuse(node, 'a value is not UTF-8 text: save the file as UTF-8');
+    if (tag === `${TAG}binary`) {
+      const bytes = Buffer.from(source, 'base64');
+      if (lossy || isValidText(bytes)) return decodeText(bytes);
+      throw refuse(node, 'a !!binary value is not UTF-8 text: take the tag off, and use a field such as binaryData');
+    }
     const wanted = tag === undefined ? undefined : TYPES.get(tag);
     // Any other tag, known or not, makes a string.
     if (!wanted && (tag !== undefined || node.type !== 'PLAIN')) return source;

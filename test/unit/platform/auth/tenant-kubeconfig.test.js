@@ -66,6 +66,8 @@ describe('a kubeconfig works as people save it', () => {
       'a BOM': `\ufeff${plain}`,
       'JSON with a BOM': `\ufeff${JSON.stringify(config())}`,
       'UTF-16 from PowerShell': Buffer.from(`\ufeff${plain.replaceAll('\n', '\r\n')}`, 'utf16le'),
+      'UTF-16 that a function has decoded as UTF-8': Buffer.from(`\ufeff${plain}`, 'utf16le').toString(),
+      'Latin-1 in a field that is not used': Buffer.from(`${plain}owner: René\n`, 'latin1'),
       'document markers and comments': `# prod\n---\n${plain}---\n`,
       'no current-context': yaml({ 'current-context': undefined }),
       'an empty current-context': yaml({ 'current-context': '' }),

@@ -58,6 +58,9 @@ test.each([
   ['kind: List\nitems:\n  - hello\n', 'in.yaml:3: this is not a Kubernetes object'],
   [`${yaml('a')}spec: &self [*self]\n`, 'in.yaml:5: not valid YAML or JSON: an alias'],
   ['# nothing\n', 'in.yaml holds no objects'],
+  [Buffer.from(yaml('é'), 'latin1'), 'in.yaml:4: not valid YAML or JSON: a value is not UTF-8 text'],
+  [Buffer.from(`${yaml('a')}data: { é: x }`, 'latin1'), 'in.yaml:5: not valid YAML or JSON: a value is not UTF-8'],
+  [`${yaml('a')}data: { logo: !!binary iVBORw== }`, 'in.yaml:5: not valid YAML or JSON: a !!binary value is not'],
   [Buffer.from(yaml('a'), 'utf16le'), 'in.yaml:1: not valid YAML or JSON: it has NUL characters: save it as UTF-8'],
 ])('a broken file is named with its line: %#', (content, message) => {
   expect(() => read(content)).toThrow(message);
