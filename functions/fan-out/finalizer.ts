@@ -3,7 +3,7 @@ import { deletesOnRemoval, FINALIZER, hasFinalizer } from './scope.js';
 
 type Hub = Pick<Context, 'get' | 'patch'>;
 
-/** By the Propagation in a shared list, so that the runs for all members make one request. */
+/** By the Propagation in a shared list, so that the runs for all members make one request. Only a success is kept. */
 const attempts = new WeakMap<Propagation, Promise<boolean>>();
 
 /**
@@ -12,10 +12,15 @@ const attempts = new WeakMap<Propagation, Promise<boolean>>();
  */
 export async function ensureFinalizers(hub: Hub, propagations: readonly Propagation[]): Promise<boolean> {
   for (const propagation of propagations.filter((each) => deletesOnRemoval(each) && !hasFinalizer(each))) {
-    const attempt =
-      attempts.get(propagation) ?? addFinalizer(hub, propagation).finally(() => attempts.delete(propagation));
+    const attempt = attempts.get(propagation) ?? addFinalizer(hub, propagation);
     attempts.set(propagation, attempt);
-    if (!(await attempt)) return false;
+    let added = false;
+    try {
+      added = await attempt;
+    } finally {
+      if (!added) attempts.delete(propagation);
+    }
+    if (!added) return false;
   }
   return true;
 }
