@@ -3,6 +3,7 @@ import { Propagation } from '../../api/propagation.js';
 import { UsageError } from '../../platform/errors.js';
 import { groupOf } from '../../platform/kube/kind-name.js';
 import { type Located, readManifests } from '../../platform/kube/manifest-files.js';
+import { stringifyJson } from '../../platform/text/exact-json.js';
 import { didYouMean } from '../../platform/text/near-matches.js';
 import { quoted } from '../../platform/text/phrases.js';
 import { fieldProblem } from './fields.js';
@@ -63,7 +64,7 @@ export function readPropagations(files: readonly string[]): PlanInput {
     const wrongField = fieldProblem(manifest);
     if (wrongField) throw refuse(wrongField);
     // The API server drops a null, as in a key with nothing after it.
-    const given: unknown = JSON.parse(JSON.stringify(manifest.spec ?? null), (_, value: unknown) => value ?? undefined);
+    const given: unknown = JSON.parse(stringifyJson(manifest.spec ?? null), (_, value: unknown) => value ?? undefined);
     const parsed = Propagation.spec?.safeParse(given);
     const issue = parsed?.error?.issues[0];
     if (issue) throw refuse(`${['spec', ...issue.path].join('.')}: ${issue.message}`);

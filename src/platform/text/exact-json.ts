@@ -10,7 +10,7 @@ const MAY_HAVE_LARGE = /(?:^|[:,[])\s*-?\d{16}/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 /** Past 64 bits an API server has a float too. */
-const isLarge = (token: string): boolean =>
+export const isLarge = (token: string): boolean =>
   /^-?[1-9]\d{15,18}$/.test(token) &&
   !Number.isSafeInteger(Number(token)) &&
   BigInt.asIntN(64, BigInt(token)) === BigInt(token);

@@ -76,7 +76,8 @@ export function valueOf(
     if (!wanted && (tag !== undefined || node.type !== 'PLAIN')) return source;
     if (asText) return isNull(source) ? null : source;
     const value = plainValueOf(source);
-    if (wanted && typeof value !== wanted) throw refuse(node, 'a value does not fit its tag');
+    if (wanted && (typeof value).replace('bigint', 'number') !== wanted)
+      throw refuse(node, 'a value does not fit its tag');
     if (Number.isNaN(value)) throw refuse(node, 'Kubernetes has no .inf or .nan: put it in quotes');
     return value;
   }

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { yamlOf } from '../../../../dist/src/install/yaml.js';
+import { stringifyJson } from '../../../../dist/src/platform/text/exact-json.js';
 import { readYaml } from '../../../../dist/src/platform/yaml/read-yaml.js';
 import { utf16 } from '../../../fixtures/saved-files.js';
 
@@ -25,7 +26,7 @@ test('any JSON objects are read back, however they are laid out, joined and save
   const encodings = fc.constantFrom(Buffer.from, utf16);
   const property = fc.property(objects, indents, joints, encodings, (all, indent, joint, encode) => {
     const texts = all.map((each) => JSON.stringify(each, null, indent));
-    expect(JSON.stringify(read(encode(texts.join(joint))))).toBe(JSON.stringify(all));
+    expect(stringifyJson(read(encode(texts.join(joint))))).toBe(JSON.stringify(all));
   });
   fc.assert(property, seeded);
 });
@@ -36,6 +37,13 @@ test('text that clusterbus prints as YAML is read back as text', () => {
     expect(read(yamlOf(all))).toEqual([all]);
   });
   fc.assert(property, seeded);
+});
+
+test('an integer of 64 bits keeps its value, and a larger one is a float', () => {
+  const source =
+    '[9007199254740993, -9_223_372_036_854_775_808, 0x7fffffffffffffff, !!int +9007199254740993, -0x0, 12]';
+  expect(read(source)).toEqual([[2n ** 53n + 1n, -(2n ** 63n), 2n ** 63n - 1n, 2n ** 53n + 1n, 0, 12]]);
+  expect(read('[9007199254740991, 9223372036854775808]')).toEqual([[2 ** 53 - 1, 2 ** 63]]);
 });
 
 test('a key named __proto__ is a field like any other', () => {
