@@ -87,9 +87,12 @@ function compute(
   return { id: digest(index, 24), entries, index, kinds: new Set(objects.map(kindId)) };
 }
 
+/** Made once, because zod compiles a schema when it is first used. */
+const strictRules = rulesSchema.strict();
+
 function checked(rules: DeliveryRules | undefined, { kind, metadata }: Manifest): DeliveryRules | undefined {
   if (!rules) return undefined;
-  const { data, error } = rulesSchema.strict().safeParse(rules);
+  const { data, error } = strictRules.safeParse(rules);
   const [issue] = error?.issues ?? [];
   if (issue)
     throw new PermanentError(`the rules of ${kind} ${metadata.name}: ${[...issue.path, issue.message].join(' ')}`);
