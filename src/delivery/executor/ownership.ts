@@ -13,6 +13,7 @@ import {
 } from '../../platform/kube/managed-fields.js';
 import type { KubeObject, Manifest } from '../../platform/kube/object.js';
 import type { Call } from '../../platform/kube/transport.js';
+import { withRemoved } from '../../platform/text/json-pointer.js';
 import { canonical, digest } from '../../platform/text/json.js';
 import { sentTextOf } from './sent-annotation.js';
 
@@ -83,9 +84,12 @@ export function consolidated(object: KubeObject, fn: string, exact: boolean): Fi
   ];
 }
 
-/** The managers, with only the function owning the fields that it has sent before and that `manifest` lacks. */
+/**
+ * The managers, with only the function owning the fields that it has sent before and that `manifest` lacks. Not so
+ * `replicas`: sharing that with another manager is the usual way to hand it over without scaling down.
+ */
 export function withDroppedFieldsTaken(managers: FieldManager[], fn: string, manifest: Manifest): FieldManager[] {
-  const own = ownFields(managers, fn);
+  const own = withRemoved(ownFields(managers, fn), ['f:spec', 'f:replicas']) as Fields;
   return managers.map((each) =>
     isClusterbus(each) || each.subresource === 'status' || !each.fieldsV1
       ? each
