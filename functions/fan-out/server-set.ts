@@ -44,9 +44,11 @@ function filter(parent: Json, key: string, keep: (item: Json) => boolean): void 
 const ownersOf = ({ metadata }: KubeObject, ...path: string[]): Manager[] =>
   (itemsAt(metadata, 'managedFields') as Manager[]).filter(({ fieldsV1 }) => valueAt(fieldsV1, ...path));
 
+/** The file that was last applied, unless that was saved from the hub: it then has all that the hub filled in. */
 function lastApplied({ metadata }: KubeObject): unknown {
   try {
-    return JSON.parse(metadata.annotations?.['kubectl.kubernetes.io/last-applied-configuration'] ?? 'null');
+    const file: unknown = JSON.parse(metadata.annotations?.['kubectl.kubernetes.io/last-applied-configuration'] ?? '0');
+    return valueAt(file, 'metadata', 'uid') ? null : file;
   } catch {
     return null;
   }
@@ -109,19 +111,33 @@ export function withoutServerSet(kind: string, original: KubeObject, autoscaled:
       .map(({ path }) => ({ path, value: valueAt(portable, ...keysOf(path).slice(1)) }))
       .filter(({ value }) => value !== undefined);
   }
-  if (kind === 'Service') dropCarriedNodePorts(written, original);
+  if (kind === 'Service') {
+    followAppliedNodePorts(written, original);
+    keepHeadless(split, original);
+  }
   if (kind === 'ServiceAccount') return withoutGeneratedSecrets(split, original);
   restoreAccountAlias(split);
   return leavingReplicas(split, original, autoscaled);
 }
 
-/** To renumber a port is to replace it, so the editor comes to own the node port that the hub had allocated. */
-function dropCarriedNodePorts(written: Manifest, original: KubeObject): void {
-  const applied = itemsAt(lastApplied(original), 'spec', 'ports');
+function followAppliedNodePorts(written: Manifest, original: KubeObject): void {
+  const file = lastApplied(original);
   for (const port of itemsAt(written, 'spec', 'ports')) {
-    const before = applied.find(({ name }) => (name ?? '') === (port.name ?? ''));
-    if (before && before.port !== port.port && !before.nodePort) drop(port, 'nodePort');
+    const [applied, live] = [file, original].map((service) =>
+      itemsAt(service, 'spec', 'ports').find(({ name }) => (name ?? '') === (port.name ?? '')),
+    );
+    // To renumber a port is to replace it, so the editor comes to own the node port that the hub had allocated.
+    if (applied && applied.port !== port.port && !applied.nodePort) drop(port, 'nodePort');
+    // To pin the allocated one changes nothing, so nobody comes to own it.
+    if (applied?.nodePort && applied.nodePort === live?.nodePort) port.nodePort = applied.nodePort;
   }
+}
+
+/** No server chooses `None`, and it stays when it is taken out of the file. */
+function keepHeadless(split: Split, original: KubeObject): void {
+  if (valueAt(original, 'spec', 'clusterIP') !== 'None') return;
+  split.written.spec = { ...at(split.written, 'spec'), clusterIP: 'None' };
+  split.filled = split.filled.filter(({ path }) => path !== '/spec/clusterIP');
 }
 
 /** A controller that generates a pull Secret lists it in `secrets` too, or names it in an annotation. */

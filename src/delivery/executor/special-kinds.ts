@@ -1,5 +1,6 @@
 // The objects that a member's own controllers make or remove, and those that must never be made anew.
 import { kindId, type KindName } from '../../platform/kube/kind-name.js';
+import type { Fields } from '../../platform/kube/managed-fields.js';
 import type { KubeObject, Manifest, Reference } from '../../platform/kube/object.js';
 import type { InventoryEntry } from '../wire/inventory-report.js';
 
@@ -29,6 +30,13 @@ export const isBlankAccount = (manifest: Manifest): boolean =>
   isDefaultAccount(manifest) &&
   contentKeysOf(manifest).length === 0 &&
   Object.keys({ ...manifest.metadata.labels, ...manifest.metadata.annotations }).length === 0;
+
+/** Whether the manifest takes `clusterIP: None` out of a Service. A server accepts that, and keeps the value. */
+export function dropsHeadless(live: KubeObject, own: Fields, manifest: Manifest): boolean {
+  const [before, after] = [live, manifest].map((each) => (each as { spec?: Record<string, unknown> }).spec);
+  const wasSent = kindId(live) === 'Service' && before?.clusterIP === 'None' && own['f:spec']?.['f:clusterIP'];
+  return Boolean(wasSent) && !after?.clusterIP && after?.type !== 'ExternalName';
+}
 
 const IRREPLACEABLE = [
   'Namespace',

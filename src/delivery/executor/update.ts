@@ -1,5 +1,5 @@
 // Brings an object that the member has into line with its manifest. Usually that is one server-side apply.
-import { ApiError, hasCode } from '../../platform/kube/api-error.js';
+import { ApiError } from '../../platform/kube/api-error.js';
 import { messageOf } from '../../platform/errors.js';
 import type { Kube } from '../../platform/kube/kube.js';
 import { fieldsOfAll, managersOf } from '../../platform/kube/managed-fields.js';
@@ -11,6 +11,7 @@ import { withKeptFields } from './kept-fields.js';
 import { merged, overwrite, type Removes } from './overwrite.js';
 import { consolidated, isIntruder, managerOf, ownFields, setManagers, withDroppedFieldsTaken } from './ownership.js';
 import { hasRepeatedKey, invalidFields } from './refusals.js';
+import { dropsHeadless } from './special-kinds.js';
 
 export interface Update {
   manifest: Manifest;
@@ -41,6 +42,10 @@ async function write(
   const managers = consolidated(existing, fn, exact);
   const [own, all] = [ownFields(managers, fn), fieldsOfAll(managers)];
   const wanted = labelled(withKeptFields(manifest, rules, existing, { own, all }));
+  if (dropsHeadless(existing, own, wanted)) {
+    const cause = { field: 'spec.clusterIP', reason: 'FieldValueInvalid' };
+    throw new ApiError(422, 'Invalid', `${cause.field}: a headless Service cannot get an address`, [cause]);
+  }
   const live = await setManagers(kube, existing, withDroppedFieldsTaken(managers, fn, wanted), options);
 
   const without = (removes: Removes): Manifest => {
@@ -66,7 +71,8 @@ async function write(
       // A change on the hub never displaces others' entries. A dry run still shows that no field is immutable.
       const dryRun = displaces && !drifted && !exact;
       const object = await overwrite(kube, live, next, { ...options, dryRun }).catch((refusal: unknown) => {
-        if (!hasCode(refusal, 422)) throw refusal;
+        // Any other refusal, such as a policy's, comes after validation, so no field is immutable.
+        if (invalidFields(refusal).length === 0) throw refusal;
       });
       if (object && dryRun)
         throw new ApiError(422, 'Invalid', `it clashes with the member's own fields: ${messageOf(error)}`);
@@ -81,14 +87,17 @@ const NOTHING: Removes = () => false;
 const isWithin = (path: string, outer: string): boolean =>
   path.startsWith(outer) && /^($|[.[])/.test(path.slice(outer.length));
 
+const parentOf = (field: string): string => field.replace(/\.\w+$/, '');
+
 /** The first list on a field's path, or else the field's parent. */
-const scopeOf = (field: string): string =>
-  field.includes('[') ? field.replace(/\[.*/, '') : field.replace(/\.\w+$/, '');
+const scopeOf = (field: string): string => (field.includes('[') ? field.replace(/\[.*/, '') : parentOf(field));
 
 /** What to remove when the member's fields make the manifest's invalid, from the least to the most. */
 const remediesFor = (fields: string[]): { removes: Removes; displaces: boolean }[] => [
   // Such as the `rollingUpdate` that was filled in before the strategy became `Recreate`.
   { removes: (path) => fields.some((field) => isWithin(field, path)), displaces: false },
+  // Such as a second handler in a probe.
+  { removes: (path) => fields.some((field) => isWithin(path, parentOf(field))), displaces: true },
   { removes: (path) => fields.some((field) => isWithin(path, scopeOf(field))), displaces: true },
   { removes: () => true, displaces: true },
 ];

@@ -58,6 +58,27 @@ const lastSent = ({ kind, metadata }) =>
     .findLast((each) => each.kind === kind && each.metadata.name === metadata.name);
 const fails = (message) => fleet.is('Synced', { status: 'False', message: expect.stringMatching(message) });
 const inSync = () => fleet.is('Synced', { status: 'True' });
+async function replace(each) {
+  await stack.hub.delete(pathOf(each), { propagationPolicy: 'Background' });
+  await create(each);
+}
+
+/** Has a policy on the members refuse each update of an object. Gives a function that lifts it. */
+async function freeze(each) {
+  const base = '/apis/admissionregistration.k8s.io/v1/validatingadmissionpolic';
+  const { name } = each.metadata;
+  const resourceRules = [
+    { apiGroups: ['*'], apiVersions: ['v1'], operations: ['UPDATE'], resources: ['*'], resourceNames: [name] },
+  ];
+  const validations = [{ expression: 'false', message: 'immutable: cannot be changed during the holiday freeze' }];
+  const [metadata, probe] = [{ name }, { metadata: { labels: { a: 'b' } } }];
+  await fleet.each(async ({ api }) => {
+    await api.post(`${base}ies`, { metadata, spec: { matchConstraints: { resourceRules }, validations } });
+    await api.post(`${base}ybindings`, { metadata, spec: { policyName: name, validationActions: ['Deny'] } });
+    await soon(() => api.patch(`${pathOf(each)}?dryRun=All`, probe).then(() => false, Boolean));
+  });
+  return () => fleet.each(({ api }) => api.delete(`${base}ybindings/${name}`));
+}
 
 let round = 0;
 /** Has the objects applied again, so that whatever would undo a member's edit has had its chance. */
@@ -346,11 +367,6 @@ describe('drift', () => {
 });
 
 describe('immutable fields and refusals', () => {
-  const replace = async (each) => {
-    await stack.hub.delete(pathOf(each), { propagationPolicy: 'Background' });
-    await create(each);
-  };
-
   test('replaced on the hub is replaced on the member only where pruning allows, and within its limit', async () => {
     await create(binding('team', 'admin'));
     await copies(binding('team'));
@@ -403,28 +419,80 @@ describe('immutable fields and refusals', () => {
     const frozen = object('ConfigMap', 'frozen', { data: { value: '1' } });
     await apply(frozen);
     const before = await uidsOf(frozen);
-    const base = '/apis/admissionregistration.k8s.io/v1/validatingadmissionpolic';
-    const resourceRules = [
-      {
-        apiGroups: [''],
-        apiVersions: ['v1'],
-        operations: ['UPDATE'],
-        resources: ['configmaps'],
-        resourceNames: ['frozen'],
-      },
-    ];
-    const validations = [{ expression: 'false', message: 'immutable: cannot be changed during the holiday freeze' }];
-    const metadata = { name: 'freeze' };
-    await fleet.each(async ({ api }) => {
-      await api.post(`${base}ies`, { metadata, spec: { matchConstraints: { resourceRules }, validations } });
-      await api.post(`${base}ybindings`, { metadata, spec: { policyName: 'freeze', validationActions: ['Deny'] } });
-      await soon(() => api.patch(`${pathOf(frozen)}?dryRun=All`, { data: { a: 'b' } }).then(() => false, Boolean));
-    });
+    const lift = await freeze(frozen);
     await apply({ ...frozen, data: { value: '2' } });
     await fails(/^(?!.*delete the object).*holiday freeze/);
-    await fleet.each(({ api }) => api.delete(`${base}ybindings/freeze`));
+    await lift();
     await arrives(frozen, { data: { value: '2' } });
     expect(await uidsOf(frozen)).toEqual(before);
+  });
+});
+
+describe('edits that leave little evidence', () => {
+  test('a node port that is pinned at its present value is sent', async () => {
+    const service = (port) =>
+      object('Service', 'pinned', { spec: { type: 'NodePort', ports: [{ port: 80, ...port }] } });
+    await kubectlApply(service());
+    const [{ nodePort }] = (await stack.hub.get(pathOf(service()))).spec.ports;
+    await kubectlApply(service({ nodePort }));
+    await resend(service());
+    await arrives(service(), { spec: { ports: [{ nodePort }] } });
+  });
+
+  test("saving the hub's object and writing it back chooses neither its replicas nor its address", async () => {
+    const all = [deployment('saved'), object('Service', 'saved', { spec: { ports: [{ port: 80 }] } })];
+    await kubectlApply(autoscaler('saved'), ...all);
+    await copies(all[0]);
+    await fleet.each(({ api }) => scale(api, all[0], 7));
+    for (const verb of ['replace', 'apply']) {
+      for (const each of all) {
+        const input = JSON.stringify(await stack.hub.get(pathOf(each)));
+        expect(await stack.kubectl(verb, '-f', '-', { input })).toMatchObject({ code: 0 });
+      }
+      await resend(...all);
+      expect([lastSent(all[0]).spec.replicas, lastSent(all[1]).spec.clusterIP]).toEqual([undefined, undefined]);
+    }
+    await arrives(all[0], { spec: { replicas: 7 } });
+  });
+
+  test("putting a probe back keeps the member's sidecar", async () => {
+    const app = { name: 'app', image: 'app:1', livenessProbe: { tcpSocket: { port: 80 } } };
+    const probed = deployment('probed', {}, { containers: [app] });
+    await apply(probed);
+    await copies(probed);
+    const at = '/spec/template/spec/containers';
+    await editOnMembers(probed, [
+      { op: 'add', path: `${at}/-`, value: { name: 'sidecar', image: 'sidecar:1' } },
+      { op: 'replace', path: `${at}/0/livenessProbe`, value: { exec: { command: ['true'] } } },
+    ]);
+    const found = await copies(probed, ({ spec }) => expect(spec.template.spec.containers[0]).toMatchObject(app));
+    for (const { spec } of found) expect(spec.template.spec.containers).toMatchObject([app, { name: 'sidecar' }]);
+  });
+
+  test("a policy's refusal of a change that displaces a default is not taken for an immutable field", async () => {
+    await propagate({ rules: [{ target: { kind: 'Deployment' }, recreate: true }] });
+    const rolling = deployment('rolling');
+    await apply(rolling);
+    const before = await uidsOf(rolling);
+    const lift = await freeze(rolling);
+    await edit(rolling, { spec: { strategy: { type: 'Recreate', rollingUpdate: null } } });
+    await fails(/^(?!.*delete the object).*holiday freeze/);
+    await lift();
+    await arrives(rolling, { spec: { strategy: { type: 'Recreate' } } });
+    expect(await uidsOf(rolling)).toEqual(before);
+  });
+
+  test('a Service is headless on a member as long as it is on the hub, and no longer', async () => {
+    const service = (spec) => object('Service', 'headless', { spec: { ports: [{ port: 80 }], ...spec } });
+    await kubectlApply(service({ clusterIP: 'None' }));
+    await copies(service());
+    await kubectlApply(service());
+    await resend(service());
+    expect(lastSent(service()).spec.clusterIP).toBe('None');
+    await replace(service());
+    await fails(/Service app.headless: .*immutable/);
+    await propagate({ rules: [{ target: { kind: 'Service' }, recreate: true }] });
+    await copies(service(), ({ spec }) => expect(spec.clusterIP).not.toBe('None'));
   });
 });
 
