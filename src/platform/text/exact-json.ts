@@ -25,12 +25,18 @@ export function parseJson(text: string): unknown {
   );
 }
 
+// Without this, a function that calls `JSON.stringify` on an object of the hub would fail on one that has a bigint.
+(BigInt.prototype as { toJSON?: () => number }).toJSON ??= function (this: bigint) {
+  return Number(this);
+};
+
+function marking(this: Record<string, unknown>, key: string, item: unknown): unknown {
+  const original = this[key];
+  return typeof original === 'bigint' ? `${MARK}${original}` : item;
+}
+
 export function stringifyJson(value: unknown, indent?: number): string {
-  try {
-    return JSON.stringify(value, null, indent);
-  } catch {
-    // A replacer is slow, so it is used only once a bigint has been met. Any other error comes again.
-    const marking = (_: string, item: unknown): unknown => (typeof item === 'bigint' ? `${MARK}${item}` : item);
-    return JSON.stringify(value, marking, indent).replace(MARKED, '$1');
-  }
+  const plain = JSON.stringify(value, null, indent);
+  // A replacer is slow, so it is used only if an integer may have been rounded.
+  return /\d{16}/.test(plain) ? JSON.stringify(value, marking, indent).replace(MARKED, '$1') : plain;
 }

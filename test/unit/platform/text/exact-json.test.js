@@ -27,3 +27,7 @@ test.each(['0.12345678901234567', '12345678901234567.5', '12345678901234567e3', 
 test('a change in the last digit changes the digest', () => {
   expect(digest(parseJson('[9007199254740993]'))).not.toBe(digest(parseJson('[9007199254740992]')));
 });
+
+test("a function's own JSON.stringify gives the nearest number, and does not throw", () => {
+  expect(JSON.stringify(parseJson('{"a":9007199254740993}'))).toBe('{"a":9007199254740992}');
+});
