@@ -8,7 +8,8 @@ import type { Call } from '../../platform/kube/transport.js';
 
 /** Two items of a list have one key, or one has none. A server gives no cause for this, since it takes it for an error of its own. */
 export const hasRepeatedKey = (error: unknown): boolean =>
-  hasCode(error, 500) && /^failed to create typed \w+ object .*(duplicate entries|associative list)/s.test(error.message);
+  hasCode(error, 500) &&
+  /^failed to create typed \w+ object .*(duplicate entries|associative list)/s.test(error.message);
 
 /**
  * The fields that the server's own validation refused. An admission policy names no field. A webhook may, but the
