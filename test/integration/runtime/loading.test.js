@@ -68,6 +68,7 @@ test("in dev, a driver's file shares the worker of the built-in functions", asyn
 test('the function that delivers Propagations exports the preview that plan needs', async () => {
   const { name, preview } = await loadPreview('fan-out');
   expect(name).toBe('fan-out');
-  expect(preview).toEqual({ selectsMember: expect.any(Function), forMember: expect.any(Function) });
+  for (const each of ['selectsMember', 'isLeaving', 'forMember', 'heldOn', 'gaps'])
+    expect(preview[each]).toEqual(expect.any(Function));
   await expect(loadPreview('broker')).rejects.toThrow('broker exports no "preview"');
 });

@@ -43,6 +43,11 @@ const readyIs = (name, fields, options) =>
   until(async () => expect(await conditionOf(stack, name, 'Ready')).toMatchObject(fields), options);
 const consumers = async () => (await jsm.consumers.list(TASKS).next()).map(({ name }) => name);
 const adopting = { headers: { 'Clusterbus-Adopt': 'true' } };
+async function restartCourier(env) {
+  await courier.stop();
+  courier = stack.role(['courier'], env);
+  await sharing([courier]);
+}
 const pointedAt = (port) => member.kubeconfig.replace(member.api.server, `https://127.0.0.1:${port}`);
 
 describe('the executor', () => {
@@ -232,6 +237,8 @@ describe('the courier', () => {
     const rogues = await Promise.all(names.map((name) => rogueServer(BEHAVIOURS[name], identity)));
     const versions = () =>
       Promise.all(names.map(async (name) => (await stack.hub.get(`${MEMBERS}/${name}`)).metadata.resourceVersion));
+    // The default lease. On a busy machine, the suite's short one runs out while the courier reads the rogues' answers.
+    await restartCourier({ CLUSTERBUS_LEASE: '8s' });
     try {
       await Promise.all(names.map((name, index) => declareMember(stack, name, pointedAt(rogues[index].port))));
       await until(() => rogues.every(({ requests }) => requests > 0));
@@ -252,6 +259,7 @@ describe('the courier', () => {
     } finally {
       await Promise.all(names.map((name) => stack.hub.delete(`${MEMBERS}/${name}`)));
       for (const rogue of rogues) rogue.close();
+      await restartCourier();
     }
   });
 
@@ -321,13 +329,15 @@ describe('the courier', () => {
   });
 
   test.each([
-    ['killed', 'kill', 20_000],
-    ['stopped', 'stop', 2000],
+    ['killed', 'kill', {}],
+    // With this lease, only a courier that hands it back meets the deadline.
+    ['stopped', 'stop', { CLUSTERBUS_LEASE: '60s' }],
   ])(
     "G4: when a member's courier is %s, another goes on in order, and writes no status",
-    async (name, end, timeout) => {
+    async (name, end, env) => {
       const { resourceVersion } = (await stack.hub.get(`${MEMBERS}/edge.1`)).metadata;
-      const couriers = [courier, stack.role(['courier'])];
+      await courier.stop();
+      const couriers = [stack.role(['courier'], env), stack.role(['courier'], env)];
       await sharing(couriers);
       const serving = courierOf('edge.1', couriers);
       const ids = Array.from({ length: 60 }, (_, step) => `${name}-${step}`);
@@ -342,7 +352,7 @@ describe('the courier', () => {
       const before = answered().length;
       // So that one is left, however late the signal came.
       await publish(ids.at(-1));
-      await until(() => answered().length > before, { timeout });
+      await until(() => answered().length > before, { timeout: 20_000 });
       await answerTo(heard, ids.at(-1));
       expect(answered().filter((id, index, all) => id !== all[index - 1])).toEqual(ids);
       expect((await held(name)).labels.id).toBe(ids.at(-1));
