@@ -1,7 +1,11 @@
 // All that `import … from 'clusterbus'` offers. The map of the other folders is in docs/design/architecture.md.
+export { BundleContent } from './api/bundle-content.js';
+export { BundleRevision } from './api/bundle-revision.js';
+export { BundleRollout } from './api/bundle-rollout.js';
 export { ControlPlane } from './api/control-plane.js';
 export { ConfigMap, Namespace, Secret } from './api/core.js';
 export { DataStore } from './api/data-store.js';
+export { FleetBundle } from './api/fleet-bundle.js';
 export { MemberCluster } from './api/member-cluster.js';
 export { NatsBroker } from './api/nats-broker.js';
 export { Propagation } from './api/propagation.js';

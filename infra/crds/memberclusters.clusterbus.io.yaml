@@ -822,6 +822,52 @@ spec:
                       message:
                         description: What the removal waits for.
                         type: string
+                bundles:
+                  type: array
+                  description: The FleetBundles that have reached this member.
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - uid
+                      - phase
+                    properties:
+                      name:
+                        type: string
+                        description: The FleetBundle's name.
+                      uid:
+                        type: string
+                        description: The FleetBundle's UID.
+                      revision:
+                        description: The revision that the member has, or is getting.
+                        type: integer
+                        minimum: 1
+                      digest:
+                        description: The digest of that revision's template.
+                        type: string
+                        maxLength: 16
+                        pattern: ^([0-9a-f]{16})$
+                      phase:
+                        type: string
+                        enum:
+                          - Waiting
+                          - Progressing
+                          - Healthy
+                          - Failed
+                          - Conflict
+                          - Unknown
+                          - Removing
+                          - Removed
+                        description: How that revision is doing on the member.
+                      message:
+                        description: Why it is not healthy.
+                        type: string
+                      since:
+                        description: When the revision or the phase last changed.
+                        type: string
+                      held:
+                        description: Deletions of its objects wait for a release.
+                        type: boolean
                 kubeconfigSecretName:
                   type: string
                   description: The Secret in this namespace that holds the cluster's kubeconfig.

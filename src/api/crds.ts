@@ -3,10 +3,14 @@ import { groupOf } from '../platform/kube/kind-name.js';
 import type { KubeObject, Manifest } from '../platform/kube/object.js';
 import { type FunctionDefinition, kindsOf } from '../sdk/function.js';
 import type { Kind, PrinterColumn } from '../sdk/kind.js';
+import { BundleContent } from './bundle-content.js';
+import { BundleRevision } from './bundle-revision.js';
+import { BundleRollout } from './bundle-rollout.js';
 import { ControlPlane } from './control-plane.js';
 import { FIELDS_DIGEST, fieldsDigest } from './crd-origin.js';
 import { DataStore } from './data-store.js';
 import { conditions, rules } from './fields.js';
+import { FleetBundle } from './fleet-bundle.js';
 import { MemberCluster } from './member-cluster.js';
 import { NatsBroker } from './nats-broker.js';
 import { Propagation } from './propagation.js';
@@ -33,7 +37,8 @@ export interface Crd extends Manifest {
 
 /** The CRDs of clusterbus's own kinds. */
 export function allCrds(): Crd[] {
-  return [MemberCluster, Propagation, ControlPlane, DataStore, FunctionRegistration, NatsBroker].map(crdOf);
+  const bundles = [FleetBundle, BundleContent, BundleRevision, BundleRollout];
+  return [MemberCluster, Propagation, ...bundles, ControlPlane, DataStore, FunctionRegistration, NatsBroker].map(crdOf);
 }
 
 /** The CRDs of the users' kinds to which functions give a schema, other than for types alone. */

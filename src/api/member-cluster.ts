@@ -3,6 +3,7 @@ import { defineKind, type ObjectOf } from '../sdk/kind.js';
 import { aks, gke } from './cloud-blocks.js';
 import { controlPlaneSpec } from './control-plane.js';
 import { AGE_COLUMN, conditionColumn, dnsLabel, messageColumn, objectName, rules } from './fields.js';
+import { memberBundles } from './member-bundles.js';
 
 /** clusterbus's own namespace, on the hub and in members. */
 export const SYSTEM_NAMESPACE = 'clusterbus-system';
@@ -150,6 +151,7 @@ export const MemberCluster = defineKind({
         }),
       )
       .describe('The Propagations with onRemoval: Delete that select this member, or have objects left on it.'),
+    bundles: memberBundles,
     kubeconfigSecretName: z.string().describe("The Secret in this namespace that holds the cluster's kubeconfig."),
     credentialsID: z
       .string()

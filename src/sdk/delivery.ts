@@ -22,6 +22,28 @@ export interface DeliveryRules {
    * not reset either.
    */
   filled?: readonly FilledField[];
+  /**
+   * The member judges the object's health, and keeps that current: see `Delivery.health`. `healthy` and `failed` are
+   * CEL over `self`, in place of the default, which follows kstatus. `{}` asks for the default.
+   */
+  health?: { healthy?: string; failed?: string };
+  /**
+   * For a Secret without data: the hub's Secret whose type and data it gets, also after a rotation. That one needs the
+   * label `clusterbus.io/deliverable: "true"`, and a bundle or a Propagation must mean it for this member.
+   */
+  secret?: { namespace: string; name: string };
+  /** No other sender may manage the object too. Whoever has it first keeps it, and the other is refused. */
+  exclusive?: boolean;
+}
+
+/** The health of the confirmed objects that have the rule `health`. A verdict on an earlier content never counts. */
+export interface Health {
+  /** Objects that are not healthy yet, or whose verdict is yet to come. */
+  progressing: number;
+  /** Objects that will not become healthy by waiting. */
+  failed: number;
+  /** The first few of either, those that failed first, each with the reason. */
+  problems: { kind: string; namespace?: string; name: string; message: string }[];
 }
 
 export interface SendOptions {
@@ -43,6 +65,10 @@ export interface SendOptions {
    * An object that you both send and remove is only removed.
    */
   remove?: { objects: readonly Reference[]; limit: number; release?: string };
+  /** Objects are sent in the rising order of this number, from 0 to 99, and removed in reverse. */
+  stage?: (object: Reference) => number;
+  /** The objects may be of kinds that are not in `sends`. The member accepts those that a bundle names. */
+  anyKind?: boolean;
   /** Names the groups that an object, or one to remove, is in. The result then has each group's progress too. */
   groups?: (object: Reference) => readonly string[];
 }
@@ -95,8 +121,10 @@ export interface Delivery {
   failed: number;
   /** Set if pending objects have waited for 2 s (longer in a very large fleet), or the member is paused or not Ready. */
   late?: true;
-  /** With the option `groups`: the groups that have pending or failed objects. */
-  groups?: Map<string, Pick<Delivery, 'pending' | 'failed' | 'failures'>>;
+  /** Set if any object with the rule `health` is not healthy. */
+  health?: Health;
+  /** With the option `groups`: the groups that have pending, failed or unhealthy objects. */
+  groups?: Map<string, Pick<Delivery, 'pending' | 'failed' | 'failures' | 'health'>>;
   /** Set if the member is the `source`. */
   isSource?: true;
   /** The first few of the failed objects. */
