@@ -21,12 +21,13 @@ export const UNDO_ANNOTATION = 'clusterbus.io/undo';
 const duration = text(32, '([0-9]+(ms|s|m|h))+');
 
 const share = (least: number) =>
-  z.union([z.int(), z.string()]).meta(
-    rules({
-      rule: `type(self) == int ? self >= ${least} : self.matches('^(100|${least > 0 ? '[1-9][0-9]?' : '[1-9]?[0-9]'})%$')`,
+  z.union([z.int(), z.string()]).meta({
+    pattern: `^(100|${least > 0 ? '[1-9][0-9]?' : '[1-9]?[0-9]'})%$`,
+    ...rules({
+      rule: `type(self) != int || self >= ${least}`,
       message: `give a number from ${least}, or a percentage such as 20%`,
     }),
-  );
+  });
 
 const wave = z.object({
   name: dnsLabel.describe('Names the wave in the status, in events and in approvals.'),

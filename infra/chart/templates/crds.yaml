@@ -2021,14 +2021,16 @@ spec:
                             x-kubernetes-int-or-string: true
                             description: "The most members that are admitted and not healthy yet. Default: 100%."
                             x-kubernetes-validations:
-                              - rule: "type(self) == int ? self >= 1 : self.matches('^(100|[1-9][0-9]?)%$')"
+                              - rule: type(self) != int || self >= 1
                                 message: give a number from 1, or a percentage such as 20%
+                            pattern: ^(100|[1-9][0-9]?)%$
                           maxFailed:
                             x-kubernetes-int-or-string: true
                             description: "The most members that may fail before the rollout does. Default: 0."
                             x-kubernetes-validations:
-                              - rule: "type(self) == int ? self >= 0 : self.matches('^(100|[1-9]?[0-9])%$')"
+                              - rule: type(self) != int || self >= 0
                                 message: give a number from 0, or a percentage such as 20%
+                            pattern: ^(100|[1-9]?[0-9])%$
                           soak:
                             description: How long the wave must stay healthy before the next begins.
                             type: string
