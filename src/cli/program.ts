@@ -185,6 +185,18 @@ hubCommand('join', "Print the install of a member's agent, or with --push make a
   .addOption(agentOption('--bus-ca <file>', "the authority of the bus's certificate (default: NATS_CA)"))
   .addOption(agentOption('--bus-creds <file>', 'credentials that you issued on your own bus'))
   .option('--rotate', 'issue new credentials, and revoke the earlier ones')
+  .option('--bundles', "grant an administrator's rights in the member, which bundles need")
+  .option('--no-bundles', 'take those rights away (default: leave them as they are)')
+  .addOption(
+    new Option('--rbac-only', 'for a member that has joined: print only its RBAC, to apply in the member').conflicts([
+      'image',
+      'busUrl',
+      'busCa',
+      'busCreds',
+      'rotate',
+      'push',
+    ]),
+  )
   .option('--push', 'print an imported MemberCluster and its Secret, for the hub')
   .option('--member-context <name>', "with --push: the member's context in the kubeconfig")
   .option('--member-url <url>', "with --push: where the hub reaches the member (default: the context's server)")

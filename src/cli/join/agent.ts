@@ -4,8 +4,9 @@ import { credentialsOf, type Grant, grantOf } from '../../install/credentials/ag
 import { agentRights } from '../../install/credentials/agent-rights.js';
 import { readSigner } from '../../install/credentials/signer.js';
 import { findAgentMember, issueGrant, updateBusAccounts } from '../../install/join/agent.js';
+import { bundleRights } from '../../install/join/bundle-rights.js';
 import { sendableKinds } from '../../install/join/sendable-kinds.js';
-import { AGENT_LOGIN, agentInstall } from '../../install/manifests/agent.js';
+import { AGENT, AGENT_LOGIN, agentInstall } from '../../install/manifests/agent.js';
 import { messageOf, UsageError } from '../../platform/errors.js';
 import type { Kube } from '../../platform/kube/kube.js';
 import type { Settings } from '../../platform/process/settings.js';
@@ -21,6 +22,7 @@ export interface AgentFlags {
   busCa?: string;
   busCreds?: string;
   rotate?: boolean;
+  bundles?: boolean;
 }
 
 type MemberName = Pick<Grant, 'namespace' | 'name'>;
@@ -43,13 +45,13 @@ export async function joinByAgent(
     image: imageOf(flags.image),
     kinds: await sendableKinds(hub, clusterName.namespace, { say }),
   };
+  const forBundles = bundleRights(AGENT, flags.bundles);
   const signer = ownCreds === undefined ? await readSigner(hub) : undefined;
   if (signer) {
     const grant = await issueGrant(hub, cluster, flags.rotate);
     await updateBusAccounts(settings, signer, grant, { earlier: grantOf(cluster), say });
-    return printManifests(
-      agentInstall({ ...install, bus: { url, ca, id: grant.id, creds: await credentialsOf(signer, grant) } }),
-    );
+    const bus = { url, ca, id: grant.id, creds: await credentialsOf(signer, grant) };
+    return printManifests([...agentInstall({ ...install, bus }), ...forBundles]);
   }
 
   if (flags.rotate)
@@ -57,7 +59,7 @@ export async function joinByAgent(
   const { publish, subscribe } = agentRights(member);
   const rights = `permissions: ${JSON.stringify({ publish: { allow: publish }, subscribe: { allow: subscribe } }, null, 2)}\n`;
   printManifests(
-    agentInstall({ ...install, bus: { url, ca, creds: ownCreds } }),
+    [...agentInstall({ ...install, bus: { url, ca, creds: ownCreds } }), ...forBundles],
     `The agent's user on the bus needs:\n${rights}`,
   );
   say(`Give the agent a user of its own on your bus, with just these ${rights.trimEnd()}`);

@@ -5,9 +5,10 @@ import { messageOf } from '../../platform/errors.js';
 import { InventoryManager, type ManagerContext } from '../inventory/manager.js';
 import { decodeTask, encodeResult, type ItemResult, succeeded } from '../wire/task-encoding.js';
 import type { TakenTask, TaskSource } from '../wire/task-queue.js';
-import { type Member, resultSubject, SMALL_TASK, UNREPORTED_HEADER } from '../wire/tasks.js';
+import { resultSubject, SMALL_TASK, TaskHeader, UNREPORTED_HEADER } from '../wire/tasks.js';
 import { execute, type Target } from './execute.js';
 import { probe } from './member-health.js';
+import { withFix } from './missing-rights.js';
 import { observeTask } from './task-telemetry.js';
 
 /**
@@ -63,7 +64,7 @@ async function handle(
       const limit = isLight ? limits.light : limits.heavy;
       const outcome = await limit.run(() => execute(context, manager, task, content, { signal, checkLease }), signal);
       const { outdatedReport } = outcome;
-      const items = outcome.items.map((item) => withFix(item, member));
+      const items = outcome.items.map((item) => withFix(item, member, task.header(TaskHeader.anyKind) === 'true'));
       // If items failed because the member is unreachable, the task is not answered, and waits for the member to
       // return.
       if (items.some(({ code }) => code === 401 || code >= 500)) {
@@ -97,23 +98,6 @@ async function handle(
   } finally {
     clearInterval(extending);
   }
-}
-
-/**
- * Explains a 403 that comes from the RBAC of `clusterbus join`, which covers only the kinds that were in use at that
- * time.
- */
-function withFix(item: ItemResult, { namespace, name }: Member): ItemResult {
-  const lack =
-    /"system:serviceaccount:clusterbus-system:clusterbus-(agent|courier)".* (cannot \w+ resource \S+|is attempting to grant)/;
-  const [, account, lacking = ''] = (item.code === 403 && lack.exec(item.message)) || [];
-  if (!account) return item;
-  const fix =
-    account === 'agent'
-      ? `apply the output of "clusterbus join ${namespace}/${name}" to the member again`
-      : `run "clusterbus join ${namespace}/${name} --push" again`;
-  const what = lacking.startsWith('cannot') ? lacking : 'cannot grant these rights';
-  return { ...item, message: `the account clusterbus-${account} ${what}: ${fix}` };
 }
 
 /**

@@ -76,7 +76,7 @@ export class Outbox {
   async send(target: Reference, objects: readonly Manifest[], options: SendOptions = {}): Promise<Delivery> {
     const { definition, bus, fleetSize } = this.scope;
     const { source } = options;
-    const recipient = { ...this.#recipientOf(target, 'ctx.send'), source };
+    const recipient = { ...this.#recipientOf(target, 'ctx.send'), source, anyKind: options.anyKind };
     const { member } = recipient;
     const set = setOf(objects, options);
     for (const kind of set.kinds) {

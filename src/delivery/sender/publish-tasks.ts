@@ -92,7 +92,7 @@ function chunksOf(set: ObjectSet, positions: ReadonlySet<number>, largest: numbe
 /** Publishes what is `unsent` as tasks, in order, as far as the member's backlog has room. */
 export async function publishTasks(
   scope: SendScope,
-  { member, sender, source, away }: Recipient,
+  { member, sender, source, anyKind, away }: Recipient,
   state: DeliveryState,
   set: ObjectSet,
   historyHeaders: Record<string, string>,
@@ -118,6 +118,7 @@ export async function publishTasks(
         [TaskHeader.sender]: sender,
         ...historyHeaders,
         ...(source && { [TaskHeader.source]: source }),
+        ...(anyKind && { [TaskHeader.anyKind]: 'true' }),
         ...traceHeaders(scope.traceparent),
         ...own,
       };

@@ -31,6 +31,8 @@ export interface Recipient {
   sender: string;
   /** The UID of the kube-system namespace of the cluster that the objects are copied from. */
   source?: string;
+  /** See `SendOptions.anyKind`. */
+  anyKind?: boolean;
   /** The member is paused or not Ready, so no answer is to be expected. */
   away?: boolean;
 }

@@ -35,6 +35,8 @@ export const TaskHeader = {
   history: 'Clusterbus-History',
   /** `true`: the hub whose task the member saw last is a copy of this one. */
   original: 'Clusterbus-Original',
+  /** `true`: it was sent with `anyKind`, so it needs the rights of `join --bundles`. */
+  anyKind: 'Clusterbus-Any-Kind',
   /** NATS's own, which is set to the `MessageID`. */
   id: 'Nats-Msg-Id',
 } as const;

@@ -12,9 +12,10 @@ import { deriveName } from '../../sdk/names.js';
 import { memberAccount } from '../manifests/member-account.js';
 import { labelsOf } from '../manifests/names.js';
 import { yamlOf } from '../yaml.js';
+import { bundleRights } from './bundle-rights.js';
 import { sendableKinds } from './sendable-kinds.js';
 
-const ACCOUNT = 'clusterbus-courier';
+export const COURIER_ACCOUNT = 'clusterbus-courier';
 const TOKEN_TIMEOUT = 30_000;
 const WRITE = { manager: 'clusterbus-join' };
 
@@ -24,6 +25,8 @@ interface PushOptions {
   /** Where the hub reaches the member, if not at the endpoint's address. */
   url?: string;
   rotate?: boolean;
+  /** See `bundleRights`. */
+  bundles?: boolean;
   /** How long to wait for a silent member, in milliseconds. */
   silence: number;
   say: (message: string) => void;
@@ -37,7 +40,7 @@ export async function joinByPush(
   hub: Kube,
   endpoint: Endpoint,
   clusterName: { namespace: string; name: string },
-  { url, rotate, silence, say }: PushOptions,
+  { url, rotate, bundles, silence, say }: PushOptions,
 ): Promise<Manifest[]> {
   try {
     parseTenantKubeconfig(kubeconfigOf(endpoint, url, 'a-token'));
@@ -58,7 +61,8 @@ export async function joinByPush(
       `MemberCluster ${clusterName.namespace}/${clusterName.name} exists, and is not imported: choose another name`,
     );
   }
-  for (const manifest of memberAccount(ACCOUNT, kinds ?? [{ group: '', plural: 'namespaces' }])) {
+  const account = memberAccount(COURIER_ACCOUNT, kinds ?? [{ group: '', plural: 'namespaces' }]);
+  for (const manifest of [...account, ...bundleRights(COURIER_ACCOUNT, bundles)]) {
     await member.apply(manifest, WRITE).catch((error: unknown) => {
       if (!hasCode(error, 401, 403)) throw error;
       throw new Error(`--member-context must be an administrator of the member: ${error.message}`, { cause: error });
@@ -68,7 +72,7 @@ export async function joinByPush(
   const ref = declared?.spec.imported?.kubeconfigSecretRef;
   const { name, key } = ref ?? { name: deriveName(clusterName.name, 'kubeconfig'), key: 'value' };
   const spec = { imported: ref ? { kubeconfigSecretRef: ref } : {} };
-  say(`The member has the account ${SYSTEM_NAMESPACE}/${ACCOUNT}. Apply the output to the hub.`);
+  say(`The member has the account ${SYSTEM_NAMESPACE}/${COURIER_ACCOUNT}. Apply the output to the hub.`);
   return [
     { apiVersion: 'v1', kind: 'Secret', metadata: { ...clusterName, name }, data: { [key]: base64(kubeconfig) } },
     { apiVersion: MemberCluster.apiVersion, kind: MemberCluster.kind, metadata: clusterName, spec },
@@ -80,8 +84,13 @@ export async function joinByPush(
  * renew it.
  */
 async function accountToken(member: Kube, rotate = false): Promise<string> {
-  const annotations = { 'kubernetes.io/service-account.name': ACCOUNT };
-  const metadata = { name: ACCOUNT, namespace: SYSTEM_NAMESPACE, labels: labelsOf(ACCOUNT), annotations };
+  const annotations = { 'kubernetes.io/service-account.name': COURIER_ACCOUNT };
+  const metadata = {
+    name: COURIER_ACCOUNT,
+    namespace: SYSTEM_NAMESPACE,
+    labels: labelsOf(COURIER_ACCOUNT),
+    annotations,
+  };
   const secret = { apiVersion: 'v1', kind: 'Secret', metadata, type: 'kubernetes.io/service-account-token' };
   if (rotate) {
     // A new Secret of the same name would get the very same token, unless the account is new too.
@@ -96,7 +105,7 @@ async function accountToken(member: Kube, rotate = false): Promise<string> {
     if (token) return Buffer.from(token, 'base64').toString();
   }
   throw new Error(
-    `the member put no token in the Secret ${SYSTEM_NAMESPACE}/${ACCOUNT} within ${TOKEN_TIMEOUT / 1000} s: ` +
+    `the member put no token in the Secret ${SYSTEM_NAMESPACE}/${COURIER_ACCOUNT} within ${TOKEN_TIMEOUT / 1000} s: ` +
       'check that its kube-controller-manager runs, or join it with an agent',
   );
 }
@@ -112,8 +121,8 @@ function kubeconfigOf({ server, ca, servername, insecure }: Endpoint, url: strin
     apiVersion: 'v1',
     kind: 'Config',
     clusters: [{ name: 'member', cluster }],
-    users: [{ name: ACCOUNT, user: { token } }],
-    contexts: [{ name: 'member', context: { cluster: 'member', user: ACCOUNT } }],
+    users: [{ name: COURIER_ACCOUNT, user: { token } }],
+    contexts: [{ name: 'member', context: { cluster: 'member', user: COURIER_ACCOUNT } }],
     'current-context': 'member',
   });
 }

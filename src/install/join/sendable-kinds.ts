@@ -21,10 +21,11 @@ export async function sendableKinds(
     spec.clusterNamespaces.includes(namespace) ? spec.resources : [],
   );
   const sent = [Namespace, ...registrations.flatMap(({ spec }) => spec.sends)];
+  const sendsSecrets = propagated.some((each) => kindId(each) === 'Secret');
   const kinds: Sendable[] = [];
   for (const [id, kind] of new Map([...propagated, ...sent].map((each) => [kindId(each), each]))) {
-    // A wildcard in RBAC would cover Secrets.
-    if (id === 'Secret' || id.includes('*')) continue;
+    // Only a Propagation gives rights on Secrets, and a wildcard in RBAC would cover them.
+    if (id.includes('*') || (id === 'Secret' && !sendsSecrets)) continue;
     const served =
       (await member?.discovery.find(kind)) ??
       (await hub.discovery.find(kind)) ??
@@ -39,6 +40,7 @@ export async function sendableKinds(
       kinds.push({ group, plural });
     }
   }
+  if (sendsSecrets) say('A Propagation names Secrets, so the account may read and write every Secret in the member.');
   if (grantingRules(kinds).length > 0) {
     say('Roles or bindings are sent, so the RBAC has "escalate" or "bind": the hub can grant any right in the member.');
   }

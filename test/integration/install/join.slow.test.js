@@ -5,7 +5,7 @@ import { credsAuthenticator } from 'nats';
 import { parse, stringify } from 'yaml';
 import { findPrograms } from '../../../dist/src/dev/programs/programs.js';
 import { freePort } from '../../../dist/src/dev/servers/ports.js';
-import { documentsIn, joinAgent } from '../../support/agents.js';
+import { applyAll, documentsIn, joinAgent } from '../../support/agents.js';
 import { useStack } from '../../support/stack.js';
 import {
   answerTo,
@@ -34,6 +34,8 @@ test('a wrong call names its fix, prints nothing, and issues no credentials', as
     [['agent', '--cluster', 'default/a.>'], 2, 'give NAMESPACE/NAME'],
     [['join', 'default/missing'], 1, 'kubectl apply'],
     [['join', 'default/other'], 1, 'has no spec.agent'],
+    [['join', 'default/missing', '--rbac-only'], 1, 'for a member that has joined'],
+    [['join', 'default/idle', '--rbac-only', '--rotate'], 2, 'cannot be used with'],
     [['join', 'default/idle', '--push'], 2, 'needs --member-context'],
     [['join', 'default/idle', '--push', '--member-context', 'nowhere'], 2, 'no context "nowhere"'],
     [['join', 'default/idle', '--push', '--member-context', 'clusterbus'], 1, 'is not imported'],
@@ -86,6 +88,34 @@ test('a kind that a Propagation cannot send, being misspelt or cluster-scoped, g
   expect(stderr).toMatch(/SECRET gets no rights.*spelling.*Node gets no rights: it is cluster-scoped/s);
 });
 
+test('only --bundles grants the rights for bundles, only --no-bundles takes them away, and join says which', async () => {
+  const KUBECONFIG = join(stack.dir, 'owner.kubeconfig');
+  await writeFile(KUBECONFIG, member.kubeconfig);
+  const account = stack.client((await joinAgent(stack, member, 'addons')).kubeconfig);
+  const joinWith = async (...flags) => {
+    const { stdout, stderr } = await stack.cli(['join', 'default/addons', ...flags]);
+    const applied = await stack.kubectl('--kubeconfig', KUBECONFIG, 'apply', '-f', '-', { input: stdout });
+    expect(applied).toMatchObject({ code: 0 });
+    return { kinds: documentsIn(stdout).map(({ kind }) => kind), stderr };
+  };
+  const asAdministrator = () => account.get('/apis/apiextensions.k8s.io/v1/customresourcedefinitions');
+  const subjects = async () =>
+    (await member.api.get('/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/clusterbus-agent-bundles')).subjects;
+  await expect(asAdministrator()).rejects.toMatchObject({ code: 403 });
+
+  const granted = await joinWith('--rbac-only', '--bundles');
+  expect(granted.stderr).toContain('bound to cluster-admin');
+  expect(granted.kinds.filter((kind) => kind === 'Secret' || kind === 'Deployment')).toEqual([]);
+  await until(asAdministrator);
+
+  expect((await joinWith()).stderr).toContain('Rights for bundles stay as they are');
+  expect(await subjects()).toHaveLength(1);
+
+  expect((await joinWith('--no-bundles')).stderr).toContain('loses cluster-admin');
+  await until(() => expect(asAdministrator()).rejects.toMatchObject({ code: 403 }));
+  await stack.hub.delete(`${MEMBERS}/addons`);
+});
+
 test('--push uses a kubeconfig with a plugin to make an account that the courier can use, and rotates it', async () => {
   const [config, own] = [parse(await readFile(stack.env.KUBECONFIG, 'utf8')), parse(member.kubeconfig)];
   const { cert, key } = member.api.tls;
@@ -114,6 +144,12 @@ test('--push uses a kubeconfig with a plugin to make an account that the courier
   await until(async () => (await conditionOf(stack, 'no', 'Synced')).status === 'True');
   const account = stack.client(first);
   await expect(account.get('/api/v1/namespaces/clusterbus-system/secrets')).rejects.toMatchObject({ code: 403 });
+
+  await push('--bundles');
+  await until(() => account.get('/api/v1/namespaces/clusterbus-system/secrets'));
+  const { stdout } = await stack.cli(['join', 'default/no', '--rbac-only', '--no-bundles']);
+  await applyAll(member.api, documentsIn(stdout));
+  await until(() => expect(account.get('/api/v1/secrets')).rejects.toMatchObject({ code: 403 }));
 
   expect(await push('--rotate')).not.toBe(first);
   await stack.hub.post('/api/v1/namespaces', namespace('rotated'));

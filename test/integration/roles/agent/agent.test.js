@@ -135,7 +135,9 @@ test('G11: the hub decides the kinds and the UID, and a kind that the RBAC lacks
       resources: [{ apiVersion: 'v1', kind: 'ConfigMap' }, rbac('Role'), rbac('RoleBinding')],
     },
   });
-  expect((await send()).items[0].message).toMatch(/resource "configmaps".*"clusterbus join default\/edge\.1"/);
+  expect((await send()).items[0].message).toMatch(
+    /resource "configmaps".*"clusterbus join default\/edge\.1 --rbac-only"/,
+  );
 
   const again = await joinAgent(stack, member, NAME);
   expect(again.stderr).toContain('"escalate" or "bind"');
