@@ -7,23 +7,27 @@ import type { Kube } from '../platform/kube/kube.js';
 import type { KubeObject } from '../platform/kube/object.js';
 import type { Bus } from '../platform/nats/bus.js';
 import { digest } from '../platform/text/json.js';
-import { builtInsThat } from '../runtime/loading/built-ins.js';
+import type { BundlePreview } from '../runtime/loading/bundle-preview.js';
 import { loadPreview } from '../runtime/loading/load.js';
 import type { HubReader, Preview } from '../runtime/loading/preview.js';
 import type { Kind } from '../sdk/kind.js';
 
-/** The preview of the function that delivers Propagations, and the inputs that a run would give it. */
-export interface Previewer {
-  preview: Preview;
+/** The preview of a function that delivers to members, and the inputs that a run would give it. */
+export interface Previewer<P = Preview> {
+  preview: P;
   reader: HubReader;
   /** A member's last inventory report, as that function sees it. */
   reportOf(bus: Bus, cluster: MemberCluster): ReturnType<typeof inventoryOf>;
 }
 
-export async function openPreviewer(hub: Kube): Promise<Previewer> {
-  const [source] = builtInsThat('deliversPropagations');
-  if (source === undefined) throw new Error('no built-in function delivers Propagations');
-  const { name: fn, preview } = await loadPreview(source);
+/** For the function that delivers Propagations. */
+export const openPreviewer = async (hub: Kube): Promise<Previewer> =>
+  previewerOf(hub, await loadPreview('deliversPropagations'));
+
+export const openBundlePreviewer = async (hub: Kube): Promise<Previewer<BundlePreview>> =>
+  previewerOf(hub, await loadPreview('deliversBundles'));
+
+function previewerOf<P>(hub: Kube, { name: fn, preview }: { name: string; preview: P }): Previewer<P> {
   const history = new HubHistory(hub, fn);
   return {
     preview,

@@ -8,6 +8,7 @@ import { defineFunction, type FunctionDefinition } from '../../sdk/function.js';
 import type { LoadedFunction } from '../hosting/host.js';
 import { specOf } from '../hosting/registration.js';
 import { builtInsThat, effectiveCapabilities } from './built-ins.js';
+import type { BundlePreview } from './bundle-preview.js';
 import { type DriverFile, withDrivers } from './drivers.js';
 import type { Preview } from './preview.js';
 import { type Imported, importUserFile } from './user-file.js';
@@ -78,18 +79,28 @@ export async function groupSources(sources: readonly string[]): Promise<Map<stri
   return groups;
 }
 
-/** The `preview` that a source exports, and the name of the function whose runs it previews. */
-export async function loadPreview(source: string): Promise<{ name: string; preview: Preview }> {
+/** The contract of the `preview` that a function with each of these capabilities exports. */
+interface Previews {
+  deliversPropagations: Preview;
+  deliversBundles: BundlePreview;
+}
+
+/** The `preview` of the built-in function that has a capability, and that function's name. */
+export async function loadPreview<C extends keyof Previews>(
+  capability: C,
+): Promise<{ name: string; preview: Previews[C] }> {
+  const [source] = builtInsThat(capability);
+  if (source === undefined) throw new Error(`no built-in function has the capability ${capability}`);
   const { functions, preview } = await loadSource(source);
   if (!functions[0] || !preview) throw new UsageError(`${source} exports no "preview", so its runs cannot be planned`);
-  return { name: functions[0].definition.name, preview };
+  return { name: functions[0].definition.name, preview: preview as Previews[C] };
 }
 
 /** What one source exports. It has either functions, with the main one first, or drivers. */
 interface LoadedSource {
   functions: LoadedFunction[];
   drivers: Driver[];
-  preview?: Preview;
+  preview?: object;
 }
 
 async function loadSource(source: string): Promise<LoadedSource> {
@@ -124,7 +135,7 @@ function pathOf(source: string): string {
 interface Exports {
   default?: FunctionDefinition | Driver | Driver[];
   companions?: FunctionDefinition[];
-  preview?: Preview;
+  preview?: object;
 }
 
 function parseExports({ default: exported, companions = [], preview }: Exports, code: string[]): LoadedSource {

@@ -66,9 +66,9 @@ test("in dev, a driver's file shares the worker of the built-in functions", asyn
 });
 
 test('the function that delivers Propagations exports the preview that plan needs', async () => {
-  const { name, preview } = await loadPreview('fan-out');
+  const { name, preview } = await loadPreview('deliversPropagations');
   expect(name).toBe('fan-out');
   for (const each of ['selectsMember', 'isLeaving', 'forMember', 'heldOn', 'gaps'])
     expect(preview[each]).toEqual(expect.any(Function));
-  await expect(loadPreview('broker')).rejects.toThrow('broker exports no "preview"');
+  await expect(loadPreview('usesDrivers')).rejects.toThrow('provision exports no "preview"');
 });
