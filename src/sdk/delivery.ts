@@ -49,7 +49,7 @@ export interface Health {
 export interface SendOptions {
   /**
    * The objects that may take over what the member already has under their name. Default: none.
-   * If the array of objects is frozen, the results of this function, `note` and `rules` are cached.
+   * If the array of objects is frozen, the results of this function, `note`, `rules` and `stage` are cached.
    */
   adopt?: boolean | ((object: Manifest) => boolean);
   /** Up to 8 kB of text for each object, which the member's inventory keeps and `ctx.inventory` gives back. */
@@ -65,9 +65,18 @@ export interface SendOptions {
    * An object that you both send and remove is only removed.
    */
   remove?: { objects: readonly Reference[]; limit: number; release?: string };
+  /**
+   * Objects of the inventory that you no longer send, and that stay on the member. Another sender may then take them
+   * over: see the rule `exclusive`. A function is asked only about the objects that another sender waits for, so it
+   * needs no `ctx.inventory`. An object that you remove while another sender waits for it is handed over too.
+   */
+  letGo?: readonly Reference[] | ((object: InventoryItem) => boolean);
   /** Objects are sent in the rising order of this number, from 0 to 99, and removed in reverse. */
   stage?: (object: Reference) => number;
-  /** The objects may be of kinds that are not in `sends`. The member accepts those that a bundle names. */
+  /**
+   * The objects may be of kinds that are not in `sends`, and Secrets without data. The member accepts the kinds that a
+   * bundle names. The objects also go into namespaces that are the member's own.
+   */
   anyKind?: boolean;
   /** Names the groups that an object, or one to remove, is in. The result then has each group's progress too. */
   groups?: (object: Reference) => readonly string[];
@@ -88,6 +97,8 @@ export interface InventoryItem extends Reference {
    * `recreate`: it has that rule, and the deletion needs a release.
    */
   obsolete?: 'replaced' | 'recreate';
+  /** You hold it under the rule `exclusive`, and have not let go. */
+  exclusive?: true;
 }
 
 /** What a member last reported. The hub does not verify it, and it may be out of date. */
@@ -125,8 +136,10 @@ export interface Delivery {
   health?: Health;
   /** With the option `groups`: the groups that have pending, failed or unhealthy objects. */
   groups?: Map<string, Pick<Delivery, 'pending' | 'failed' | 'failures' | 'health'>>;
+  /** With the option `groups`: the first few skipped objects of each group, other than Namespaces. */
+  leftAlone?: Map<string, { kind: string; namespace?: string; name: string }[]>;
   /** Set if the member is the `source`. */
   isSource?: true;
-  /** The first few of the failed objects. */
-  failures: { kind: string; namespace?: string; name: string; code: number; message: string }[];
+  /** The first few of the failed objects. The `reason` is one word, such as `Forbidden`, `Immutable` or `Conflict`. */
+  failures: { kind: string; namespace?: string; name: string; code: number; reason: string; message: string }[];
 }

@@ -5,7 +5,8 @@ import { decode } from '../../platform/text/json.js';
 import { quoted } from '../../platform/text/phrases.js';
 import type { DeliveryRules } from '../../sdk/delivery.js';
 import { rulesSchema } from '../wire/object-rules.js';
-import type { Task } from '../wire/task-encoding.js';
+import { Destination, type Task } from '../wire/task-encoding.js';
+import { hasSecretData, isSecret } from './special-kinds.js';
 
 // Validates a task, which is untrusted input. No part of it is passed on unchecked, and the paths of requests are built
 // from the member's own discovery.
@@ -21,6 +22,8 @@ export interface Collection {
   apiVersion: string;
   plural: string;
   namespace?: string;
+  /** See `Destination`. */
+  extended: boolean;
 }
 
 export const badRequest = (message: string): ApiError => new ApiError(400, 'BadRequest', message);
@@ -31,7 +34,9 @@ export function admitTask(task: Task, member: string): Collection {
   if (task.cluster !== member) {
     throw new ApiError(403, 'WrongCluster', `ClusterSelector is ${quoted(task.cluster)}: it must be exactly ${member}`);
   }
-  if (task.destination !== 'api') throw badRequest(`Destination is ${quoted(task.destination)}: it must be api`);
+  const extended = task.destination === Destination.extended;
+  if (task.destination !== Destination.plain && !extended)
+    throw badRequest(`Destination is ${quoted(task.destination)}: it must be api`);
   if (task.method !== 'POST' && task.method !== 'DELETE') {
     throw new ApiError(405, 'MethodNotAllowed', `Method is ${quoted(task.method)}: it must be POST or DELETE`);
   }
@@ -40,11 +45,11 @@ export function admitTask(task: Task, member: string): Collection {
   if (!apiVersion || !plural) {
     throw badRequest(`URI is ${quoted(task.uri)}: it must be the path of a collection, such as /api/v1/namespaces`);
   }
-  if (core && plural === 'secrets') throw noSecrets();
+  if (core && plural === 'secrets' && !extended) throw noSecrets();
   if (task.bodies.length > MOST_ITEMS) {
     throw new ApiError(413, 'TooManyItems', `it has ${task.bodies.length} items: send at most ${MOST_ITEMS} in a task`);
   }
-  return { apiVersion, plural, namespace };
+  return { apiVersion, plural, namespace, extended };
 }
 
 const segment = z.string().regex(/^(?!\.\.?$)[^/%]{1,253}$/, 'cannot be the name of a Kubernetes object');
@@ -81,7 +86,7 @@ export function admitItem(body: Uint8Array, collection: Collection): Manifest {
         .join('; '),
     );
   const { status, metadata, ...content } = data;
-  if (content.apiVersion === 'v1' && content.kind === 'Secret') throw noSecrets();
+  if (collection.extended ? hasSecretData(data as Manifest) : isSecret(content)) throw noSecrets();
   if (content.apiVersion !== collection.apiVersion) {
     throw badRequest(`its apiVersion is ${quoted(content.apiVersion)}, and the URI's is ${collection.apiVersion}`);
   }

@@ -75,7 +75,11 @@ export async function execute(
         if (task.method !== 'DELETE' || !opened.inventory.find(options.sender, manifest)) {
           if (!permitted.has(kind)) permitted.set(kind, target.allows(kind));
           if (!(await permitted.get(kind)))
-            throw new ApiError(403, 'KindNotAllowed', `no Propagation and no function's sends names ${kind}`);
+            throw new ApiError(
+              403,
+              'KindNotAllowed',
+              `no Propagation, no bundle and no function's sends names ${kind}`,
+            );
         }
         if (source && source === opened.inventory.cluster) {
           report(done(LEFT_ALONE, 'this is the cluster that it comes from'));
@@ -130,7 +134,7 @@ function optionsOf(message: Stored): TaskOptions {
 /** Throws unless the kind is served, and the one that the URI names. */
 async function isNamespaced({ kube }: Target, kind: KindName, uri: Collection, call: Call): Promise<boolean> {
   const { plural, namespaced } = await kube.discovery.require(kind, call);
-  if (plural !== uri.plural)
+  if (plural !== uri.plural && !uri.extended)
     throw badRequest(`a ${kind.kind} belongs in ${plural}, and the URI names ${quoted(uri.plural)}`);
   return namespaced;
 }

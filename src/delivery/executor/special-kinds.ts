@@ -4,6 +4,15 @@ import type { Fields } from '../../platform/kube/managed-fields.js';
 import type { KubeObject, Manifest, Reference } from '../../platform/kube/object.js';
 import type { InventoryEntry } from '../wire/inventory-report.js';
 
+export const isSecret = (kind: KindName): boolean => kind.kind === 'Secret' && kindId(kind) === 'Secret';
+
+/** Such a Secret must never be in a task. */
+export function hasSecretData(manifest: Manifest): boolean {
+  const { data, stringData } = manifest as { data?: unknown; stringData?: unknown };
+  const isEmpty = (map: unknown): boolean => typeof map === 'object' && Object.keys(map ?? {}).length === 0;
+  return isSecret(manifest) && !(isEmpty(data ?? {}) && isEmpty(stringData ?? {}));
+}
+
 export const isJob = (kind: KindName): boolean => kind.kind === 'Job' && kindId(kind) === 'Job.batch';
 
 /** Whether the entry is of a Job that has been on the member. It stays when the Job goes, so that the Job runs once. */

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { clip } from '../../platform/text/text.js';
 import type { Delivery, SendOptions } from '../../sdk/delivery.js';
 import { lineageSchema } from '../wire/history.js';
-import { IMMUTABLE, LEFT_ALONE, type Result, succeeded } from '../wire/task-encoding.js';
+import { IMMUTABLE, type ItemResult, LEFT_ALONE, type Result, succeeded } from '../wire/task-encoding.js';
 import type { ObjectSet, Transition } from './object-set.js';
 
 /** Once this many small tasks are unanswered, they are withdrawn and sent again as fewer, larger ones. */
@@ -75,7 +75,15 @@ export const deliveryStateSchema = z.object({
   failed: positions,
   /** The failed positions that are not retried, because only a change on the hub or on the member can help. */
   stuck: positions,
-  failures: z.array(z.object({ at: z.number(), code: z.number(), message: z.string(), group: z.string().optional() })),
+  failures: z.array(
+    z.object({
+      at: z.number(),
+      code: z.number(),
+      reason: z.string().default(''),
+      message: z.string(),
+      group: z.string().optional(),
+    }),
+  ),
   /** The sequence of the last inventory report that was read, and the cluster that it came from. */
   report: z.object({ seq: z.number(), cluster: z.string().optional() }).optional(),
   /** The `EXECUTOR_LEVEL` of the member's last report. Until there is one, it is taken to be ours. */
@@ -161,11 +169,14 @@ export function recordAnswer(state: DeliveryState, { id, code, items }: Result, 
 export function recordFailure(
   state: DeliveryState,
   at: number,
-  { code, message }: { code: number; message: string },
+  { code, reason, message }: Omit<ItemResult, 'index'>,
   group: string,
 ): void {
   state.failed.add(at);
-  const all = [...state.failures.filter((each) => each.at !== at), { at, code, message: clip(message, 400), group }];
+  const all = [
+    ...state.failures.filter((each) => each.at !== at),
+    { at, code, reason: clip(reason, 64), message: clip(message, 400), group },
+  ];
   const surplus = all.sort((a, b) => a.at - b.at).filter((each) => each.group === group)[NAMED_FAILURES];
   state.failures = all.filter((each) => each !== surplus).slice(0, MOST_FAILURES);
 }
@@ -226,8 +237,8 @@ export function deliveryOf(state: DeliveryState, { entries }: ObjectSet, groupsO
     for (const progress of [delivery, ...own]) {
       progress[failed.has(position) ? 'failed' : 'pending']++;
       if (!failure || progress.failures.length === NAMED_FAILURES) continue;
-      const { code, message } = failure;
-      progress.failures.push({ kind: object.kind, ...(namespace && { namespace }), name, code, message });
+      const { code, reason, message } = failure;
+      progress.failures.push({ kind: object.kind, ...(namespace && { namespace }), name, code, reason, message });
     }
   }
   return groupsOf ? { ...delivery, groups } : delivery;

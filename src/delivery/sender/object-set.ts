@@ -1,8 +1,9 @@
 import { PermanentError } from '../../platform/errors.js';
 import { kindId } from '../../platform/kube/kind-name.js';
-import type { Manifest } from '../../platform/kube/object.js';
+import type { Manifest, Reference } from '../../platform/kube/object.js';
 import { digest } from '../../platform/text/json.js';
 import type { DeliveryRules, SendOptions } from '../../sdk/delivery.js';
+import { hasSecretData, isSecret } from '../executor/special-kinds.js';
 import { objectKey, requestDigest } from '../wire/inventory-report.js';
 import { ruleNeedingLevel, rulesDigest, rulesSchema, withFilled } from '../wire/object-rules.js';
 import { LONGEST_NOTE, TaskHeader } from '../wire/tasks.js';
@@ -12,6 +13,9 @@ export interface Entry {
   key: string;
   object: Manifest;
   method: 'POST' | 'DELETE';
+  stage?: number;
+  /** It needs `Destination.extended`. */
+  extended?: boolean;
   /** The task headers that depend on this object. */
   headers: Record<string, string>;
   /** A digest of what is requested for the object: its content and options, or its deletion. */
@@ -32,41 +36,47 @@ export interface ObjectSet {
   index: readonly string[];
   /** Their `kindId`s. */
   kinds: ReadonlySet<string>;
+  /** See `SendOptions.anyKind`. */
+  anyKind: boolean;
 }
 
 /** Kinds that other objects depend on are sent first. */
 const FIRST = ['Namespace', 'CustomResourceDefinition.apiextensions.k8s.io'];
 
 // Only frozen arrays and objects are cached, because anything else may have been changed since.
-const sets = new WeakMap<object, { adopts: unknown; note: unknown; rules: unknown; set: ObjectSet }[]>();
+const sets = new WeakMap<object, { options: unknown[]; set: ObjectSet }[]>();
 const hashes = new WeakMap<object, string>();
-const [ALL, NONE] = [() => true, () => false];
 const MOST_REMEMBERED = 8;
 /** JetStream takes 64 kB of headers in all. */
 const LONGEST_HEADER = 60_000;
 
-export function setOf(objects: readonly Manifest[], { adopt, note, rules, remove }: SendOptions): ObjectSet {
+export function setOf(objects: readonly Manifest[], options: SendOptions): ObjectSet {
   if (typeof objects?.map !== 'function') throw new PermanentError('ctx.send takes an array of objects');
-  const adopts = typeof adopt === 'function' ? adopt : adopt ? ALL : NONE;
+  const { adopt = false, note, rules, stage, anyKind = false, remove } = options;
+  const used = [adopt, note, rules, stage, anyKind];
   const known = Object.isFrozen(objects) ? (sets.get(objects) ?? []) : undefined;
-  let set = known?.find((each) => each.adopts === adopts && each.note === note && each.rules === rules)?.set;
+  let set = known?.find((each) => each.options.every((option, index) => option === used[index]))?.set;
   if (!set) {
-    set = compute(objects, adopts, note, rules);
-    if (known) sets.set(objects, [{ adopts, note, rules, set }, ...known].slice(0, MOST_REMEMBERED));
+    set = compute(objects, options);
+    if (known) sets.set(objects, [{ options: used, set }, ...known].slice(0, MOST_REMEMBERED));
   }
-  return remove?.objects.length ? withRemovals(set, remove) : set;
+  return remove?.objects.length ? withRemovals(set, remove, stage) : set;
 }
 
-function compute(
-  objects: readonly Manifest[],
-  adopts: (object: Manifest) => boolean,
-  noteOf: SendOptions['note'],
-  rulesOf: SendOptions['rules'],
-): ObjectSet {
-  const namespaces = new Set(objects.filter((each) => each?.kind === 'Namespace').map((each) => each.metadata?.name));
+function compute(objects: readonly Manifest[], options: SendOptions): ObjectSet {
+  const { adopt: adopts, note: noteOf, rules: rulesOf, stage: stageOf, anyKind = false } = options;
+  // An add-on's objects also go into a namespace that is the member's own, such as kube-system.
+  const namespaces = new Set(
+    anyKind ? [] : objects.filter((each) => each?.kind === 'Namespace').map((each) => each.metadata?.name),
+  );
+  const seen = new Set<string>();
   const entries = objects
     .map((object): Entry => {
-      const [key, adopt, note = ''] = [keyOf(object), adopts(object), noteOf?.(object)];
+      const { key, stage } = placeOf(object, stageOf);
+      if (seen.size === seen.add(objectKey(object)).size)
+        throw new PermanentError(`ctx.send was given ${object.kind} ${object.metadata.name} twice: give it once`);
+      const adopt = typeof adopts === 'function' ? adopts(object) : Boolean(adopts);
+      const note = noteOf?.(object) ?? '';
       // The buffer replaces half a surrogate pair, which cannot be encoded.
       const encoded = note && encodeURIComponent(Buffer.from(note).toString());
       if (note.length > LONGEST_NOTE || encoded.length > LONGEST_HEADER)
@@ -78,13 +88,13 @@ function compute(
       };
       const rules = checked(rulesOf?.(object), object);
       const requested = requestDigest(hashOf(object), adopt, note, rulesDigest(rules));
-      return { key, object, method: 'POST', headers, requested, rules };
+      if (hasSecretData(object) || (isSecret(object) && !anyKind && !rules?.secret))
+        throw new PermanentError('ctx.send refuses Secrets: they never travel on the bus');
+      return { key, object, method: 'POST', stage, extended: anyKind || isSecret(object), headers, requested, rules };
     })
     .sort(byKey);
-  const twice = entries.find(({ key }, position) => key === entries[position + 1]?.key)?.object;
-  if (twice) throw new PermanentError(`ctx.send was given ${twice.kind} ${twice.metadata.name} twice: give it once`);
   const index = entries.map(lineOf);
-  return { id: digest(index, 24), entries, index, kinds: new Set(objects.map(kindId)) };
+  return { id: digest(index, 24), entries, index, kinds: new Set(objects.map(kindId)), anyKind };
 }
 
 /** Made once, because zod compiles a schema when it is first used. */
@@ -104,45 +114,63 @@ const withoutRules = new WeakMap<ObjectSet, ObjectSet>();
 /** A set as an executor of this level gets it. Its id and positions are the same. */
 export function forLevel(set: ObjectSet, level: number | undefined): ObjectSet {
   if (level !== 0) return set;
-  const known = withoutRules.get(set) ?? { ...set, entries: set.entries.map(entryWithoutRules) };
+  const refuse = (entry: Entry): Entry => ({ ...entry, refusal: tooOld('take bundles') });
+  const known = withoutRules.get(set) ?? { ...set, entries: set.entries.map(set.anyKind ? refuse : entryWithoutRules) };
   withoutRules.set(set, known);
   return known;
 }
 
+const tooOld = (what: string): string => `its agent or courier is too old to ${what}: upgrade that`;
+
 function entryWithoutRules(entry: Entry): Entry {
-  const { key, method, headers, rules } = entry;
+  const { key, method, stage, headers, rules } = entry;
   if (!rules) return entry;
   const needed = ruleNeedingLevel(entry.object, rules);
-  if (needed) return { ...entry, refusal: `its agent or courier is too old to follow ${needed}: upgrade that` };
+  if (needed) return { ...entry, refusal: tooOld(`follow ${needed}`) };
   const object = withFilled(entry.object, rules);
   const note = decodeURIComponent(headers[TaskHeader.note] ?? '');
-  return { key, object, method, headers, requested: requestDigest(hashOf(object), TaskHeader.adopt in headers, note) };
+  return {
+    key,
+    object,
+    method,
+    stage,
+    headers,
+    requested: requestDigest(hashOf(object), TaskHeader.adopt in headers, note),
+  };
 }
 
 /**
  * Deletions go last, and in reverse: a namespace after what is in it. An object that is both sent and removed is being
  * replaced. It is sent by a later call, once the inventory no longer lists the one to remove.
  */
-function withRemovals(set: ObjectSet, { objects, limit, release }: NonNullable<SendOptions['remove']>): ObjectSet {
+function withRemovals(
+  set: ObjectSet,
+  { objects, limit, release }: NonNullable<SendOptions['remove']>,
+  stageOf: SendOptions['stage'],
+): ObjectSet {
   if (!Number.isSafeInteger(limit) || limit < 0 || !/^[a-z0-9-]{1,63}$/.test(release ?? 'none'))
     throw new PermanentError('remove needs a whole number as its limit, and a DNS label as its release');
   const headers: Entry['headers'] = release ? { [TaskHeader.release]: release } : { [TaskHeader.limit]: String(limit) };
-  const removals = objects.map(({ apiVersion, kind, metadata: { name, namespace, uid } }): Entry => {
-    const metadata = { name, namespace, uid };
-    const object = { apiVersion, kind, metadata };
-    const key = keyOf(object);
-    return { key, object, method: 'DELETE', headers, requested: `delete ${digest([uid, headers])}` };
+  const removals = objects.map((reference): Entry => {
+    const { key, stage } = placeOf(reference, stageOf);
+    const { name, namespace, uid } = reference.metadata;
+    const object = { apiVersion: reference.apiVersion, kind: reference.kind, metadata: { name, namespace, uid } };
+    const extended = set.anyKind || isSecret(object);
+    return { key, object, method: 'DELETE', stage, extended, headers, requested: `delete ${digest([uid, headers])}` };
   });
-  const removed = new Set(removals.map(({ key }) => key));
-  const entries = [...set.entries.filter(({ key }) => !removed.has(key)), ...removals.sort(byKey).reverse()];
+  const removed = new Set(objects.map(objectKey));
+  const entries = [
+    ...set.entries.filter(({ object }) => !removed.has(objectKey(object))),
+    ...removals.sort(byKey).reverse(),
+  ];
   const index = entries.map(lineOf);
-  return { id: digest(index, 24), entries, index, kinds: set.kinds };
+  return { ...set, id: digest(index, 24), entries, index };
 }
 
 const byKey = (a: Entry, b: Entry): number => (a.key < b.key ? -1 : 1);
 const lineOf = ({ key, requested }: Entry): string => `${key} ${requested}`;
 
-function keyOf(object: Manifest): string {
+function placeOf(object: Reference, stageOf: SendOptions['stage']): Pick<Entry, 'key' | 'stage'> {
   if (
     ![object?.apiVersion, object?.kind, object?.metadata?.name].every((field) => field && typeof field === 'string')
   ) {
@@ -150,7 +178,12 @@ function keyOf(object: Manifest): string {
   }
   const kind = kindId(object);
   const rank = FIRST.includes(kind) ? FIRST.indexOf(kind) : FIRST.length;
-  return `${rank} ${objectKey(object)}`;
+  const key = `${rank} ${objectKey(object)}`;
+  if (!stageOf) return { key };
+  const stage = stageOf(object);
+  if (!Number.isInteger(stage) || stage < 0 || stage > 99)
+    throw new PermanentError(`the stage of ${object.kind} ${object.metadata.name} must be a whole number from 0 to 99`);
+  return { key: `${String(stage).padStart(2, '0')} ${key}`, stage };
 }
 
 function hashOf(object: Manifest): string {

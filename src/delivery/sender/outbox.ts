@@ -79,8 +79,9 @@ export class Outbox {
     const recipient = { ...this.#recipientOf(target, 'ctx.send'), source, anyKind: options.anyKind };
     const { member } = recipient;
     const set = setOf(objects, options);
-    for (const kind of set.kinds) {
-      if (kind === 'Secret') throw new PermanentError('ctx.send refuses Secrets: they never travel on the bus');
+    for (const kind of set.anyKind && definition.sends?.length ? [] : set.kinds) {
+      // A Secret in a set has the rule `secret`, so the courier decides whether the member may have it.
+      if (kind === 'Secret' && definition.sends?.length) continue;
       if (!this.#allowed.has(kind) && !definition.sends?.some((declared) => kindId(declared) === kind)) {
         throw new PermanentError(`${definition.name} may not send ${kind}: add that kind to its sends`);
       }

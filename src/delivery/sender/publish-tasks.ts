@@ -7,7 +7,7 @@ import { traceHeaders } from '../../platform/telemetry/hooks.js';
 import { stringifyJson } from '../../platform/text/exact-json.js';
 import { digest } from '../../platform/text/json.js';
 import { isBlankAccount } from '../executor/special-kinds.js';
-import { encodeTask } from '../wire/task-encoding.js';
+import { Destination, encodeTask } from '../wire/task-encoding.js';
 import { TaskHeader, taskSubject } from '../wire/tasks.js';
 import { ascending, type DeliveryState, lengthsOf, recordFailure, recordTask } from './delivery-state.js';
 import { chunked, type Entry, type ObjectSet } from './object-set.js';
@@ -49,7 +49,7 @@ const encoded = (entry: Entry): NonNullable<Entry['encoded']> =>
 function holdBack(state: DeliveryState, { entries }: ObjectSet): void {
   for (const position of state.unsent) {
     const { refusal, object } = entries[position] as Entry;
-    if (refusal) recordFailure(state, position, { code: 501, message: refusal }, '');
+    if (refusal) recordFailure(state, position, { code: 501, reason: 'TooOld', message: refusal }, '');
     if (refusal) state.stuck.add(position);
     if (refusal ?? isBlankAccount(object)) state.unsent.delete(position);
   }
@@ -64,8 +64,8 @@ function chunksOf(set: ObjectSet, positions: ReadonlySet<number>, largest: numbe
   // A task has one URI, and one method and set of headers for all of its items.
   const groups = new Map<string, number[]>();
   for (const position of ascending(positions)) {
-    const entry = set.entries[position] as Entry;
-    const key = `${entry.method} ${entry.object.apiVersion} ${entry.object.kind} ${JSON.stringify(entry.headers)}`;
+    const { method, object, headers, stage = '' } = set.entries[position] as Entry;
+    const key = `${method} ${object.apiVersion} ${object.kind} ${JSON.stringify(headers)}${stage}`;
     if (!groups.get(key)?.push(position)) groups.set(key, [position]);
   }
   const entryAt = (position: number): Entry => set.entries[position] as Entry;
@@ -104,14 +104,17 @@ export async function publishTasks(
     const { positions, entries, bodies, rules, group, bytes, small, exceeds } = chunk;
     if (exceeds) {
       const message = `it has ${bytes} bytes, and a task holds ${exceeds}: shrink it, or raise max_payload in NATS`;
-      for (const position of positions) recordFailure(state, position, { code: 413, message }, group);
+      for (const position of positions)
+        recordFailure(state, position, { code: 413, reason: 'TooLarge', message }, group);
     } else {
       if (backlog > 0 && backlog + bytes > BACKLOG[away ? 'away' : 'available']) return;
       backlog += bytes;
       const { object, method, headers: own } = entries[0] as Entry;
       const id = randomUUID();
-      const uri = await collectionOf(scope, object);
-      const data = encodeTask({ id, cluster: member.name, destination: 'api', method, uri, bodies, rules });
+      const extended = entries.some((entry) => entry.extended);
+      const uri = await collectionOf(scope, object, extended);
+      const destination = extended ? Destination.extended : Destination.plain;
+      const data = encodeTask({ id, cluster: member.name, destination, method, uri, bodies, rules });
       const headers = {
         [TaskHeader.member]: member.uid,
         [TaskHeader.fn]: definition.name,
@@ -134,9 +137,14 @@ export async function publishTasks(
   }
 }
 
-/** The path of a kind's objects in all namespaces. The hub need not serve the kind. */
-async function collectionOf({ definition, hub, call }: SendScope, object: Manifest): Promise<string> {
+/** The path of a kind's objects in all namespaces. The hub need not serve the kind, and is not asked if a guess will do. */
+async function collectionOf(
+  { definition, hub, call }: SendScope,
+  object: Manifest,
+  mayGuess: boolean,
+): Promise<string> {
   const declared = definition.sends?.find((kind) => kindId(kind) === kindId(object));
-  const plural = declared?.plural ?? (await hub.discovery.find(object, call))?.plural ?? pluralOf(object.kind);
+  const served = declared?.plural || mayGuess ? undefined : await hub.discovery.find(object, call);
+  const plural = declared?.plural ?? served?.plural ?? pluralOf(object.kind);
   return `${basePath(object.apiVersion)}/${plural}`;
 }

@@ -10,6 +10,8 @@ export const EXECUTOR_LEVEL = 1;
 
 const pointer = z.string().max(4096).regex(POINTER, 'must be a JSON pointer, such as /spec/replicas');
 
+const expression = z.string().min(1).max(4096);
+
 export const rulesSchema = z.object({
   keep: z.array(pointer).max(4096).readonly().optional(),
   drift: z.enum(['Repair', 'Exact']).optional(),
@@ -19,6 +21,9 @@ export const rulesSchema = z.object({
     .array(z.object({ path: pointer, value: z.unknown() }))
     .readonly()
     .optional(),
+  health: z.object({ healthy: expression.optional(), failed: expression.optional() }).optional(),
+  secret: z.object({ namespace: z.string().min(1).max(63), name: z.string().min(1).max(253) }).optional(),
+  exclusive: z.boolean().optional(),
 });
 
 /** `filled` is left out: a change to it alone, as when the hub's autoscaler acts, is no reason to send anything. */
@@ -30,7 +35,10 @@ export const withFilled = (object: Manifest, { filled = [] }: DeliveryRules = {}
   filled.reduce<unknown>((whole, { path, value }) => withAdded(whole, keysOf(path), value), object) as Manifest;
 
 /** The rule, if any, that an executor of level 0 would break without saying so. */
-export function ruleNeedingLevel(object: Manifest, { keep = [], drift }: DeliveryRules = {}): string | undefined {
+export function ruleNeedingLevel(object: Manifest, rules: DeliveryRules = {}): string | undefined {
+  const { keep = [], drift, secret, exclusive } = rules;
+  if (secret) return 'secret';
+  if (exclusive) return 'exclusive';
   const isSet = (path: string): boolean =>
     keysOf(path.replace(/\/\*.*/, '')).reduce<unknown>(childOf, object) !== undefined;
   if (keep.some(isSet)) return 'keep';

@@ -11,6 +11,12 @@ const CONTROL_MULTI_REQ = 10;
 /** A longer id could not be repeated in an answer. */
 const LONGEST_ID = 1024;
 
+/**
+ * A task's `Destination`. An executor of level 0 refuses `extended`, which it would get wrong: there the plural in the
+ * URI may be a guess, and an item may be a Secret without data.
+ */
+export const Destination = { plain: 'api', extended: 'api-extended' } as const;
+
 export interface Task {
   id: string;
   /** The `ClusterSelector`. */
@@ -39,6 +45,9 @@ export const LEFT_ALONE = 'LeftAlone';
 
 /** The reason of an item that would change a field that cannot change. Sending it again cannot help. */
 export const IMMUTABLE = 'Immutable';
+
+/** The reason of an item that another sender holds, where one of the two has the rule `exclusive`. */
+export const CONFLICT = 'Conflict';
 
 export const succeeded = ({ code }: { code: number }): boolean => code >= 200 && code < 300;
 

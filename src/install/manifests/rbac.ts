@@ -1,3 +1,4 @@
+import { BundleRevision } from '../../api/bundle-revision.js';
 import { Namespace, Secret } from '../../api/core.js';
 import { pluralOf } from '../../api/crds.js';
 import { MemberCluster, SYSTEM_NAMESPACE } from '../../api/member-cluster.js';
@@ -37,6 +38,7 @@ export const COURIER_RULES = [
   rule(MemberCluster, ['patch'], '/status'),
   rule(Secret, ['get', ...LIST_AND_WATCH]),
   rule(Propagation, LIST_AND_WATCH),
+  rule(BundleRevision, LIST_AND_WATCH),
   rule(FunctionRegistration, LIST_AND_WATCH),
 ];
 

@@ -1,3 +1,4 @@
+import { BundleRevision } from '../../api/bundle-revision.js';
 import { Namespace } from '../../api/core.js';
 import { Propagation } from '../../api/propagation.js';
 import { FunctionRegistration } from '../../api/registration.js';
@@ -5,16 +6,17 @@ import { kindId, type KindName } from '../../platform/kube/kind-name.js';
 import { runReflector } from '../../platform/kube/reflector.js';
 import { type CourierContext, reportFailures } from './context.js';
 
-type Source = Propagation | FunctionRegistration;
-const SOURCES: KindName[] = [Propagation, FunctionRegistration];
+type Source = Propagation | BundleRevision | FunctionRegistration;
+const SOURCES: KindName[] = [Propagation, BundleRevision, FunctionRegistration];
 
 function namedBy({ spec }: Source): string[] {
+  if ('template' in spec) return spec.kinds;
   return ('sends' in spec ? spec.sends : [Namespace, ...spec.resources]).map(kindId);
 }
 
-/** The kinds that tasks may touch: those that a Propagation or a function's `sends` names. */
+/** The kinds that tasks may touch: those that a Propagation, a bundle's revision or a function's `sends` names. */
 export class AllowedKinds {
-  /** The `kindId`s that each Propagation and each FunctionRegistration names, by its kind and then its UID. */
+  /** The `kindId`s that each source names, by its kind and then its UID. */
   readonly #named = new Map<KindName, Map<string, string[]>>();
   #listing?: Promise<string[]>;
 
@@ -31,7 +33,7 @@ export class AllowedKinds {
   }
 
   /**
-   * Whether the kind is allowed. A task can arrive before the watch shows its Propagation, so the hub is asked before a
+   * Whether the kind is allowed. A task can arrive before the watch shows its source, so the hub is asked before a
    * kind is refused. If the hub cannot be reached, the kind is refused.
    */
   readonly allows = async (kind: string): Promise<boolean> => {
