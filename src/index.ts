@@ -1,5 +1,6 @@
 // All that `import … from 'clusterbus'` offers. The map of the other folders is in docs/design/architecture.md.
 export { BundleContent } from './api/bundle-content.js';
+export { readBundleContent } from './api/bundle-content-format.js';
 export { BundleRevision } from './api/bundle-revision.js';
 export { BundleRollout } from './api/bundle-rollout.js';
 export { ControlPlane } from './api/control-plane.js';
@@ -18,6 +19,7 @@ export {
   type DriverMember,
   type ProvisionedCluster,
 } from './sdk/driver.js';
+export { compileExpression, type Expression } from './platform/cel/expression.js';
 export { PermanentError } from './platform/errors.js';
 export { ApiError } from './platform/kube/api-error.js';
 export { splitByAuthor } from './platform/kube/authorship.js';

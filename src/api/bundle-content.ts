@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { defineKind, type ObjectOf } from '../sdk/kind.js';
+import { CONTENT_LIMITS } from './bundle-content-format.js';
 import { AGE_COLUMN, rules } from './fields.js';
 
 export const BundleContent = defineKind({
@@ -12,7 +13,7 @@ export const BundleContent = defineKind({
   spec: z
     .object({
       format: z.literal(1).default(1).describe('The version of the encoding.'),
-      data: z.string().min(1).max(240_000).describe('A JSON array of objects, gzipped, in base64.'),
+      data: z.string().min(1).max(CONTENT_LIMITS.data).describe('A JSON array of objects, gzipped, in base64.'),
     })
     .describe('It cannot change.')
     .meta(rules({ rule: 'self == oldSelf', message: 'a BundleContent cannot change: run clusterbus pack again' })),
