@@ -85,7 +85,7 @@ export function cleanManifest(value: unknown): Manifest {
 export function inItsNamespace(object: Manifest, scopeOf: ScopeOf): Manifest {
   const { namespace = 'default', ...metadata } = object.metadata;
   const scope = scopeOf(object);
-  const placed = scope ? { ...object, metadata: scope === 'Cluster' ? metadata : { ...metadata, namespace } } : object;
+  const placed: Manifest = scope ? { ...object, metadata: scope === 'Cluster' ? metadata : { ...metadata, namespace } } : object;
   if ((kindIdOf(placed) === 'Namespace' ? metadata.name : placed.metadata.namespace) !== RESERVED_NAMESPACE)
     return placed;
   throw new Error(`${describeObject(placed)}: ${RESERVED_NAMESPACE} is reserved for clusterbus. Use another namespace`);
