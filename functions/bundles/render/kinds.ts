@@ -41,8 +41,6 @@ const BUILT_IN = new Map<string, readonly string[] | 'all'>([
   ['storage.k8s.io', ['CSIDriver', 'CSINode', 'StorageClass', 'VolumeAttachment', 'VolumeAttributesClass']],
 ]);
 
-export const isBuiltIn = (object: Typed): boolean => BUILT_IN.has(groupOf(object));
-
 /** `undefined` for a custom kind whose CRD is not among the objects. */
 export type ScopeOf = (object: Typed) => 'Cluster' | 'Namespaced' | undefined;
 
@@ -70,7 +68,7 @@ export function defaultStageOf(object: Typed): number {
   if (kind === CRD || kind === 'Namespace') return STAGES.definitions;
   if (WORKLOAD_GROUPS.includes(group) || WORKLOAD_KINDS.includes(kind)) return STAGES.workloads;
   if (EXTENSION_GROUPS.includes(group)) return STAGES.extensions;
-  return isBuiltIn(object) ? STAGES.configuration : STAGES.custom;
+  return BUILT_IN.has(group) ? STAGES.configuration : STAGES.custom;
 }
 
 /** To delete one of these is to delete data. */

@@ -24,7 +24,8 @@ function checkTarget(rule: Rule, sources: readonly Source[]): void {
   if (targeted.length === 0) {
     const { kind } = rule.target;
     const ofKind = objects.filter((object) => object.kind === kind).map(describeObject);
-    const has = ofKind.length > 0 ? ofKind.slice(0, 5).join(', ') + (ofKind.length > 5 ? ' and more' : '') : `no ${kind}`;
+    const has =
+      ofKind.length > 0 ? ofKind.slice(0, 5).join(', ') + (ofKind.length > 5 ? ' and more' : '') : `no ${kind}`;
     throw new Error(`its target matches no object. The manifests have ${has}`);
   }
   const precious = rule.recreate && targeted.find(holdsData);

@@ -1,13 +1,15 @@
 // From a manifest as people and tools write it, to the object that a member is sent. No message quotes a value.
 import type { Manifest } from 'clusterbus';
 import { bytesOf, isObject, type JsonObject } from './json.js';
-import { describeObject, isBuiltIn, kindIdOf, type ScopeOf } from './kinds.js';
+import { describeObject, kindIdOf, type ScopeOf } from './kinds.js';
 import { inMib, LIMITS } from './limits.js';
 
 const RESERVED_NAMESPACE = 'clusterbus-system';
 
-/** These belong to the object that a manifest was saved from. */
-const SERVER_SET = [
+export const DELIVERED_METADATA = ['name', 'namespace', 'labels', 'annotations'];
+/** These belong to the cluster that an object is in. */
+const OTHER_METADATA = [
+  ...['finalizers', 'ownerReferences', 'generateName'],
   ...['uid', 'resourceVersion', 'generation', 'selfLink', 'managedFields'],
   ...['creationTimestamp', 'deletionTimestamp', 'deletionGracePeriodSeconds'],
 ];
@@ -68,16 +70,17 @@ function withoutData(secret: Manifest): Manifest {
   );
 }
 
-/** Checks one object, and leaves out what an API server would ignore. The result shares parts with `value`. */
+/** Checks one object, and leaves out its status and the metadata that is not delivered. The result shares parts with `value`. */
 export function cleanManifest(value: unknown): Manifest {
-  const written = identified(value);
+  const { status, ...written } = identified(value);
   const fields = Object.entries(written.metadata as JsonObject);
-  const kept = fields.filter(([key, item]) => item != null && item !== '' && !SERVER_SET.includes(key));
+  const [unknown] = fields.find(([key]) => !DELIVERED_METADATA.includes(key) && !OTHER_METADATA.includes(key)) ?? [];
+  if (unknown !== undefined)
+    throw new Error(`${describeObject(written)}: metadata has no field ${JSON.stringify(unknown.slice(0, 100))}`);
+  const kept = fields.filter(([key, item]) => item != null && item !== '' && DELIVERED_METADATA.includes(key));
   const object: Manifest = { ...written, metadata: Object.fromEntries(kept) as Manifest['metadata'] };
   for (const field of ['labels', 'annotations'] as const)
     if (field in object.metadata) object.metadata[field] = textMap(object, field);
-  // A custom kind may have no status subresource, and then its status is stored.
-  if (isBuiltIn(object)) delete object.status;
   return kindIdOf(object) === 'Secret' ? withoutData(object) : object;
 }
 
@@ -85,7 +88,9 @@ export function cleanManifest(value: unknown): Manifest {
 export function inItsNamespace(object: Manifest, scopeOf: ScopeOf): Manifest {
   const { namespace = 'default', ...metadata } = object.metadata;
   const scope = scopeOf(object);
-  const placed: Manifest = scope ? { ...object, metadata: scope === 'Cluster' ? metadata : { ...metadata, namespace } } : object;
+  const placed: Manifest = scope
+    ? { ...object, metadata: scope === 'Cluster' ? metadata : { ...metadata, namespace } }
+    : object;
   if ((kindIdOf(placed) === 'Namespace' ? metadata.name : placed.metadata.namespace) !== RESERVED_NAMESPACE)
     return placed;
   throw new Error(`${describeObject(placed)}: ${RESERVED_NAMESPACE} is reserved for clusterbus. Use another namespace`);

@@ -5,7 +5,7 @@ import { messageOf } from './errors.js';
 import { bytesOf, copyOf, isObject } from './json.js';
 import { describeObject } from './kinds.js';
 import { inMib, LIMITS } from './limits.js';
-import { checkedBytesOf, cleanManifest } from './manifests.js';
+import { checkedBytesOf, cleanManifest, DELIVERED_METADATA } from './manifests.js';
 import type { Operation } from './template.js';
 
 /** An operation whose expression has been replaced by its value. */
@@ -30,6 +30,9 @@ export function checkOperation({ op, path, from, value, expression }: Operation)
   if (op === 'move' && path.startsWith(`${from}/`)) throw new Error('a value cannot be moved into itself');
   const changed = op === 'test' ? [] : op === 'move' ? [path, from] : [path];
   if (IDENTITY.some((pointer) => changed.includes(pointer))) throw new Error(CHANGES_IDENTITY);
+  const [top, field = 'name'] = keysOf(path);
+  if (top === 'status' || (top === 'metadata' && !DELIVERED_METADATA.includes(field)))
+    throw new Error('status is not delivered, and of metadata only labels and annotations can be patched');
   if (keysOf(`${path}${from ?? ''}`).includes('__proto__')) throw new Error('a path cannot have the key __proto__');
 }
 

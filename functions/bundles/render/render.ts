@@ -79,7 +79,9 @@ function entriesFor({ digest, template, sources }: LoadedTemplate, inputs: Input
       const indexes = source.rules.filter((index) => inputs.rules[index]);
       return { source, position, indexes, rules: indexes.map((index) => template.rules[index] as Rule) };
     })
-    .filter(({ source: { manifest = -1 }, rules }) => (inputs.manifests[manifest] ?? true) && !settingOf(rules, 'omit'));
+    .filter(
+      ({ source: { manifest = -1 }, rules }) => (inputs.manifests[manifest] ?? true) && !settingOf(rules, 'omit'),
+    );
   const duplicate = duplicateAmong(chosen.map(({ source }) => source));
   if (duplicate) throw new Error(`${duplicate}, which both select this member. Narrow a clusterSelector`);
 
