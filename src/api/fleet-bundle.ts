@@ -18,7 +18,7 @@ export const APPROVE_ANNOTATION = 'clusterbus.io/approve';
 /** On a FleetBundle: `TO/FROM` asks for the template of revision TO as a new revision, if the current one is FROM. */
 export const UNDO_ANNOTATION = 'clusterbus.io/undo';
 
-const duration = text(32, '([0-9]+(ms|s|m|h))+');
+const duration = text(32, '([0-9]+(ms|s|m|h|d))+');
 
 const share = (least: number) =>
   z.union([z.int(), z.string()]).meta({
@@ -57,7 +57,15 @@ const rollout = z.object({
         },
       ),
     ),
-  timeout: duration.default('10m').describe("From a member's admission until it must be healthy."),
+  timeout: duration
+    .default('10m')
+    .describe("From a member's admission until it must be healthy.")
+    .meta(
+      rules({
+        rule: "self.matches('[1-9]')",
+        message: 'no member can be healthy in no time: give a duration such as 10m',
+      }),
+    ),
   onFailure: z
     .enum(['Halt', 'Rollback'])
     .default('Halt')
@@ -77,6 +85,21 @@ const counts = {
 };
 
 export const rolloutPhase = z.enum(['Progressing', 'AwaitingApproval', 'Paused', 'Halted', 'RolledBack', 'Complete']);
+
+export const rolloutHistory = z
+  .array(
+    z.object({
+      revision: revisionNumber.describe("The revision's number."),
+      digest: templateDigest.describe('The digest of its template.'),
+      startedAt: z.string().describe('When its rollout began.'),
+      endedAt: z.string().optional().describe('When its rollout ended.'),
+      outcome: z.enum(['Complete', 'Halted', 'RolledBack', 'Superseded']).optional().describe('How its rollout ended.'),
+      undoes: revisionNumber.optional().describe('For an undo: the revision whose template it has.'),
+      message: z.string().optional().describe('Why it failed.'),
+    }),
+  )
+  .max(10)
+  .describe('The last revisions, oldest first.');
 
 export const FleetBundle = defineKind({
   apiVersion: 'clusterbus.io/v1alpha1',
@@ -118,9 +141,11 @@ export const FleetBundle = defineKind({
     })
     .describe('What goes where, and how it is rolled out.'),
   status: z.object({
-    observedGeneration: z.int().min(0).describe('The metadata.generation that this status is for.'),
+    // Without the default, kstatus would take a new object, which has no conditions yet, for one that is ready.
+    observedGeneration: z.int().min(0).default(0).describe('The metadata.generation that this status is for.'),
     revision: revisionNumber.describe('The newest revision.'),
     stableRevision: revisionNumber.describe('The last revision that passed all waves.'),
+    stableDigest: templateDigest.describe("The digest of the stable revision's template."),
     phase: rolloutPhase.describe('Where the rollout of the newest revision stands.'),
     ...counts,
     held: count('Members on which deletions of its objects are held.'),
@@ -150,23 +175,7 @@ export const FleetBundle = defineKind({
       )
       .max(5)
       .describe('The first failed members, by name.'),
-    history: z
-      .array(
-        z.object({
-          revision: revisionNumber.describe("The revision's number."),
-          digest: templateDigest.describe('The digest of its template.'),
-          startedAt: z.string().describe('When its rollout began.'),
-          endedAt: z.string().optional().describe('When its rollout ended.'),
-          outcome: z
-            .enum(['Complete', 'Halted', 'RolledBack', 'Superseded'])
-            .optional()
-            .describe('How its rollout ended.'),
-          undoes: revisionNumber.optional().describe('For an undo: the revision whose template it has.'),
-          message: z.string().optional().describe('Why it failed.'),
-        }),
-      )
-      .max(10)
-      .describe('The last revisions, oldest first.'),
+    history: rolloutHistory,
   }),
 });
 
