@@ -11,6 +11,7 @@ export { MemberCluster } from './api/member-cluster.js';
 export { NatsBroker } from './api/nats-broker.js';
 export { Propagation } from './api/propagation.js';
 export type { Connection, Context } from './sdk/context.js';
+export { deletionHolds } from './sdk/deletion-holds.js';
 export type { Delivery, DeliveryRules, Inventory, InventoryItem } from './sdk/delivery.js';
 export {
   defineDriver,

@@ -1,4 +1,4 @@
-import type { Condition, MemberCluster, Propagation, Reference } from 'clusterbus';
+import { type Condition, deletionHolds, type MemberCluster, type Propagation, type Reference } from 'clusterbus';
 import { sendersOf } from './sending-rules.js';
 import type { HoldReason, Verdict } from './verdict.js';
 
@@ -34,11 +34,8 @@ const NAMED = 10;
 
 export function whyHeld({ reason, edited, limit }: Verdict & { action: 'hold' }): string {
   const causes: Record<HoldReason, string> = {
-    HubRestored: 'the hub was restored from a backup or is a copy, and may lack objects that were made since',
+    ...deletionHolds.causes(limit),
     PropagationEdited: `the Propagation ${edited.slice(0, 2).join(' and ')} was edited or made anew`,
-    MemberRecreated: 'the objects were sent for an earlier MemberCluster of this name',
-    OverLimit: `with the deletions of the last hour they exceed the pruneLimit of ${limit}`,
-    HeldBefore: 'a hold has not been released',
   };
   // A release covers all that is held, so a restore must not hide an edit that may be a mistake.
   const alsoEdited = reason === 'HubRestored' && edited.length > 0;

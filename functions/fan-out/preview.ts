@@ -1,4 +1,11 @@
-import type { Inventory, Manifest, MemberCluster, Propagation, Reference } from 'clusterbus';
+import {
+  deletionHolds,
+  type Inventory,
+  type Manifest,
+  type MemberCluster,
+  type Propagation,
+  type Reference,
+} from 'clusterbus';
 import { sendersOf, sendingRulesIn, selectsMember } from './sending-rules.js';
 import { whyHeld } from './conditions.js';
 import { memberGaps, sourceGaps } from './gaps.js';
@@ -6,7 +13,7 @@ import { factsOf } from './pruning.js';
 import { leavingOf, scopeOf } from './scope.js';
 import { selectionOf } from './selection.js';
 import { type HubReader, readSources, type Sources } from './sources.js';
-import { pruningVerdict, shareOf, tokenOf, type Verdict } from './verdict.js';
+import { pruningVerdict, shareOf, type Verdict } from './verdict.js';
 
 /** What `fan-out` would ask of one member. */
 interface MemberPreview {
@@ -69,7 +76,7 @@ async function heldOn(
   const objects = shareOf(verdict.objects, name);
   if (objects.length === 0 && sendersOf(verdict.objects).includes(name ?? ''))
     return { problems: ["its namespaces hold other Propagations' held objects, so release those first."] };
-  return { hold: { objects, cause: whyHeld(verdict), token: tokenOf(objects, name) }, problems };
+  return { hold: { objects, cause: whyHeld(verdict), token: deletionHolds.tokenOf(objects, name) }, problems };
 }
 
 async function gaps(hub: HubReader, propagation: Propagation, clusters: readonly MemberCluster[]): Promise<string[]> {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Context, defineKind, type Inventory, MemberCluster, Propagation } from 'clusterbus';
+import { type Context, defineKind, deletionHolds, type Inventory, MemberCluster, Propagation } from 'clusterbus';
 import { prunes, selectionDigest, sendersOf } from './sending-rules.js';
 import { conditionOf, HELD, RELEASE, whyUnavailable } from './conditions.js';
 import { kindOf } from './copies.js';
@@ -14,15 +14,9 @@ const CustomResourceDefinition = defineKind({
   kind: 'CustomResourceDefinition',
 });
 
-/** Deletions wait until their set has been the same for this long, so that a burst is judged as a whole. */
-export const SETTLE_TIME = 2000;
+export const { SETTLE_TIME } = deletionHolds;
 
-/** The deletions that are in sight: their `token`, `since` when it has been that, and when the `first` were seen. */
-export interface Memory {
-  token: string;
-  since: number;
-  first: number;
-}
+type Memory = Parameters<typeof deletionHolds.settle>[0];
 
 /** The result of pruning in one run. */
 export type Pruning =
@@ -73,7 +67,7 @@ export async function decidePruning(
 ): Promise<Pruning> {
   const { propagations, leaving } = scope;
   const anyPrunes = propagations.some(prunes) || leaving.length > 0;
-  const last = ctx.memory as Partial<Memory> | undefined;
+  const last = ctx.memory as Memory;
   ctx.remember(undefined);
   if (!anyPrunes && !propagations.some(recreates) && !hasHeldDeletions(cluster))
     return { state: 'judged', verdict: { action: 'none', suspended: [], blocked: [] } };
@@ -90,13 +84,12 @@ export async function decidePruning(
   }
   if (verdict.action !== 'delete') return { state: 'judged', verdict, outdated: inventory.outdated };
 
-  const since = (last?.token === verdict.token ? last.since : undefined) ?? Date.now();
-  const first = last?.first ?? since;
-  ctx.remember({ token: verdict.token, since, first } satisfies Memory);
+  const { seen, wait } = deletionHolds.settle(last, verdict.token);
+  ctx.remember(seen);
   // Deletions are not queued for a member that is paused or not ready.
   if (whyUnavailable(cluster)) return { state: 'waiting', verdict, late: true };
-  const wait = verdict.released ? 0 : Math.min(SETTLE_TIME, since + SETTLE_TIME - Date.now());
-  if (wait > 0) return { state: 'waiting', verdict, wait, late: since > first + SETTLE_TIME };
+  if (wait > 0 && !verdict.released)
+    return { state: 'waiting', verdict, wait, late: seen.since > seen.first + SETTLE_TIME };
 
   const changing: Pruning = { state: 'waiting', verdict, wait: SETTLE_TIME, late: true };
   // A removal may rest on the member's labels, and the run's copy of those may lag too.

@@ -1,7 +1,7 @@
-import type { InventoryItem } from 'clusterbus';
+import { deletionHolds, type InventoryItem } from 'clusterbus';
 import { type Blocked, type CandidateFacts, findCandidates, keptBy } from './candidates.js';
 import { kindOf } from './copies.js';
-import { hashOf, sendersOf, sendingRulesIn } from './sending-rules.js';
+import { sendersOf, sendingRulesIn } from './sending-rules.js';
 
 /** Everything that decides what is deleted from one member. */
 export interface PruningFacts extends CandidateFacts {
@@ -57,14 +57,9 @@ export function pruningVerdict(facts: PruningFacts): Verdict {
   const objects = deletable.map(({ item }) => item);
   const limit = deletable.reduce((least, candidate) => Math.min(least, candidate.limit), Infinity);
   if (release !== undefined) {
-    // A release in progress has already deleted some of the objects that its token names.
-    const deletedSoFar = tokenUsed ? (inventory.released?.ids ?? []) : [];
     const released = [undefined, ...sendersOf(objects)]
       .map((name) => ({ name, share: shareOf(objects, name) }))
-      .find(
-        ({ name, share }) =>
-          share.length > 0 && [[], deletedSoFar].some((ids) => release === tokenOf(share, name, ids)),
-      )?.share;
+      .find(({ name, share }) => deletionHolds.releases(release, share, inventory, name))?.share;
     if (released) {
       const going = new Set(released);
       const stillHeld = sendersOf(objects.filter((item) => !going.has(item)));
@@ -73,15 +68,18 @@ export function pruningVerdict(facts: PruningFacts): Verdict {
     }
   }
 
-  const common = { objects, limit, token: tokenOf(objects), suspended, blocked };
+  const common = { objects, limit, token: deletionHolds.tokenOf(objects), suspended, blocked };
   const edited = [...new Set(deletable.flatMap((candidate) => candidate.edited))].sort();
-  const hold = (reason: HoldReason): Verdict => ({ action: 'hold', ...common, reason, edited, tokenUsed });
-  if (inventory.hubRestored) return hold('HubRestored');
-  if (edited.length > 0) return hold('PropagationEdited');
-  if (objects.some(({ inherited }) => inherited)) return hold('MemberRecreated');
-  if (objects.length + inventory.deletions > limit) return hold('OverLimit');
-  if (sendersOf(objects).some(wasHeld)) return hold('HeldBefore');
-  return { action: 'delete', ...common, released: false };
+  const own = edited.length > 0 ? 'PropagationEdited' : undefined;
+  const reason = deletionHolds.reasonFor(objects, {
+    inventory,
+    limit,
+    own,
+    heldBefore: sendersOf(objects).some(wasHeld),
+  });
+  return reason
+    ? { action: 'hold', ...common, reason, edited, tokenUsed }
+    : { action: 'delete', ...common, released: false };
 }
 
 /** Those of the deletions that can be released for one Propagation, while the others' stay held. No `name` means all. */
@@ -91,10 +89,4 @@ export function shareOf(objects: InventoryItem[], name?: string): InventoryItem[
   const own = new Set([...notes].filter((note) => sendersOf([{ note }]).includes(name)));
   const keeperOf = keptBy(objects.filter(({ note }) => !own.has(note)));
   return objects.filter((item) => own.has(item.note) && !keeperOf(item));
-}
-
-/** A release token names one exact set of objects: all that are held on a member, or the share of the Propagation `name`. */
-export function tokenOf(objects: readonly InventoryItem[], name?: string, deletedIds: readonly string[] = []): string {
-  const ids = [...new Set([...objects.map(({ id }) => id), ...deletedIds])].sort();
-  return hashOf(name === undefined ? ids : [name, ids]);
 }

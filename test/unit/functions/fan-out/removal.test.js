@@ -3,7 +3,8 @@ import { awaitedRemovals, removalsAfter, removalsOf } from '../../../../dist/fun
 import { FINALIZER, scopeOf } from '../../../../dist/functions/fan-out/scope.js';
 import { keyOf } from '../../../../dist/functions/fan-out/selection.js';
 import { noteOf, sendingRuleOf } from '../../../../dist/functions/fan-out/sending-rules.js';
-import { pruningVerdict, shareOf, tokenOf } from '../../../../dist/functions/fan-out/verdict.js';
+import { pruningVerdict, shareOf } from '../../../../dist/functions/fan-out/verdict.js';
+import { deletionHolds } from '../../../../dist/src/sdk/deletion-holds.js';
 
 const NOON = '2026-01-01T12:00:00Z';
 
@@ -118,7 +119,7 @@ describe('with a second Propagation', () => {
   test("a release of one's share leaves the other's held, with the namespace that holds it", () => {
     const now = [deleted('p', { prune: 'All', pruneLimit: 0 }), deleted('q')];
     const objects = [item('', [all]), item('a', [all]), item('b', [all]), item('c', [q])];
-    const release = tokenOf(shareOf(verdictOn(both, now, objects).objects, 'p'), 'p');
+    const release = deletionHolds.tokenOf(shareOf(verdictOn(both, now, objects).objects, 'p'), 'p');
     const after = (...ids) => {
       const rest = objects.filter(({ id }) => !ids.includes(id));
       return verdictOn(both, now, rest, { release, inventory: { released: { token: release, ids } } });
