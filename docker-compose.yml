@@ -69,6 +69,9 @@ services:
   fan-out:
     <<: *role
     command: [worker, fan-out]
+  bundles:
+    <<: *role
+    command: [worker, bundles]
   owner-references:
     <<: *role
     command: [worker, owner-references]

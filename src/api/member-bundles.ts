@@ -5,7 +5,6 @@ import { revisionNumber, templateDigest } from './bundle-template.js';
 export const memberBundles = z
   .array(
     z.object({
-      joinedAt: z.string().optional().describe('When the bundle first reached the member.'),
       name: z.string().describe("The FleetBundle's name."),
       uid: z.string().describe("The FleetBundle's UID."),
       revision: revisionNumber.optional().describe('The revision that the member has, or is meant to get now.'),
@@ -15,6 +14,7 @@ export const memberBundles = z
         .describe('How that revision is doing on the member.'),
       message: z.string().optional().describe('Why it is not healthy, or what cannot be deleted.'),
       since: z.string().optional().describe('When the revision or the phase last changed.'),
+      joinedAt: z.string().optional().describe('When the bundle first reached the member.'),
       staysAt: z
         .object({
           revision: revisionNumber.optional().describe("The revision's number."),
