@@ -1,4 +1,4 @@
-import { toMillis } from '../platform/async/time.js';
+import { LONGEST_TIMER, toMillis } from '../platform/async/time.js';
 import { messageOf, UsageError } from '../platform/errors.js';
 import type { LabelSelector } from '../platform/kube/selector.js';
 import { quoted } from '../platform/text/phrases.js';
@@ -28,6 +28,16 @@ export function parseSince(duration: string): Date {
     return new Date(Math.max(0, Date.now() - toMillis(duration)));
   } catch (error) {
     throw new UsageError(`--since: ${messageOf(error)}`);
+  }
+}
+
+/** Reads `--timeout`, and returns a signal that aborts when that time is up. As in kubectl, 0 means no limit. */
+export function parseTimeout(duration: string): AbortSignal {
+  try {
+    const limit = /^0+(ms|[smh])?$/.test(duration) ? LONGEST_TIMER : toMillis(duration);
+    return AbortSignal.timeout(Math.min(Math.ceil(limit), LONGEST_TIMER));
+  } catch (error) {
+    throw new UsageError(`--timeout: ${messageOf(error)}`);
   }
 }
 

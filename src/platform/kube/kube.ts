@@ -16,6 +16,8 @@ export interface Scope extends Call, Pick<RequestOptions, 'onCost'> {
   /** Default: all namespaces. */
   namespace?: string;
   selector?: LabelSelector;
+  /** Such as `metadata.name=a`. */
+  fieldSelector?: string;
   /** Ask for `metadata` alone. */
   metadataOnly?: boolean;
   /** Called whenever the server answers a list or a watch, even with nothing new. */
@@ -81,7 +83,7 @@ export class Kube {
     let token: string | undefined;
     do {
       beforePage?.();
-      const query = { limit, continue: token, labelSelector: selectorText(scope.selector) };
+      const query = { limit, continue: token, ...selectorsOf(scope) };
       const page = await this.transport
         .request<{ items: T[] | null; metadata: { resourceVersion: string; continue?: string } }>('GET', path, {
           ...scope,
@@ -140,8 +142,7 @@ export class Kube {
       const share = guard ? 0.8 + Math.random() / 10 : 0.5 + Math.random() / 4;
       const timeoutSeconds = Math.max(1, Math.floor((silence * share) / 1000));
       guard?.charge(guard.limits.rate.call);
-      const labelSelector = selectorText(scope.selector);
-      const query = { watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds, labelSelector };
+      const query = { watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds, ...selectorsOf(scope) };
       const from = resourceVersion;
       const started = performance.now();
       const response = await this.transport
@@ -268,6 +269,10 @@ function segment(name: string): string {
     throw new TypeError(`${JSON.stringify(name)} cannot be the name of a Kubernetes object`);
   }
   return encodeURIComponent(name);
+}
+
+function selectorsOf({ selector, fieldSelector }: Scope): RequestOptions['query'] {
+  return { labelSelector: selectorText(selector), fieldSelector };
 }
 
 function writeQuery({ manager, strict, dryRun }: WriteOptions): RequestOptions['query'] {

@@ -1,0 +1,67 @@
+import { BundleRollout } from '../../api/bundle-rollout.js';
+import { FleetBundle } from '../../api/fleet-bundle.js';
+import { FunctionRegistration } from '../../api/registration.js';
+import { kindId } from '../../platform/kube/kind-name.js';
+import type { Kube } from '../../platform/kube/kube.js';
+import { Bus } from '../../platform/nats/bus.js';
+import type { Settings } from '../../platform/process/settings.js';
+import { builtInsThat } from '../../runtime/loading/built-ins.js';
+import { type Availability, availabilityOf, hasValidName, NO_WATCHER } from '../status/functions.js';
+import { watcherIsActive } from '../stored-history.js';
+
+/** Another function on FleetBundles, such as one that approves, has nothing to do with their BundleRollouts. */
+const decidesRollouts = ({ spec: { on, owns, watches } }: FunctionRegistration): boolean =>
+  kindId(on) === kindId(FleetBundle) && [...owns, ...watches].some((kind) => kindId(kind) === kindId(BundleRollout));
+
+/** The function that delivers bundles, and the one that decides their rollouts, as far as they are registered. */
+export function bundleFunctions(registrations: FunctionRegistration[]): FunctionRegistration[] {
+  const deliverers = builtInsThat('deliversBundles');
+  return registrations.filter(
+    (each) => hasValidName(each) && (deliverers.includes(each.metadata.name) || decidesRollouts(each)),
+  );
+}
+
+/**
+ * Why no bundle can move, if so: a sentence with the fix. Without `availabilities`, which come from the bus, it can tell
+ * only what the hub shows.
+ */
+export function whyBundlesStand(
+  registrations: FunctionRegistration[],
+  availabilities: Availability[] = [],
+): string | undefined {
+  const deliverers = builtInsThat('deliversBundles');
+  const start = `start "clusterbus worker ${deliverers.join(' ')}"`;
+  const needed = bundleFunctions(registrations);
+  if (!needed.some(({ metadata }) => deliverers.includes(metadata.name)))
+    return `No function that delivers bundles is registered: ${start}.`;
+  if (!needed.some(decidesRollouts)) return `No function that decides rollouts is registered: ${start}.`;
+  for (const { metadata, spec } of needed) {
+    const { name } = metadata;
+    const { stalled, replicas, served } = availabilities.find((each) => each.name === name) ?? {};
+    if (spec.paused) return `The function ${name} is paused: run "clusterbus resume ${name}".`;
+    if (stalled) return `The watcher cannot follow what ${name} needs: ${stalled}`;
+    if (replicas === 0 && !served) return `No worker runs the function ${name}: ${start}.`;
+  }
+  return undefined;
+}
+
+/**
+ * `whyBundlesStand` for a command that needs no bus, and may have no credentials for it. It never rejects. `seen` is
+ * false if it could not look at everything.
+ */
+export async function probeBundleFunctions(hub: Kube, settings: Settings): Promise<{ why?: string; seen: boolean }> {
+  let bus: Bus | undefined;
+  try {
+    const registrations = await hub.list<FunctionRegistration>(FunctionRegistration);
+    const why = whyBundlesStand(registrations);
+    if (why) return { why, seen: true };
+    const connected = (bus = await Bus.connect(settings, 'rollout'));
+    if (!(await watcherIsActive(bus))) return { why: NO_WATCHER, seen: true };
+    const all = await Promise.all(bundleFunctions(registrations).map((each) => availabilityOf(connected, each)));
+    return { why: whyBundlesStand(registrations, all), seen: true };
+  } catch {
+    return { seen: false };
+  } finally {
+    await bus?.close();
+  }
+}
