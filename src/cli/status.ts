@@ -1,16 +1,18 @@
 import { MemberCluster } from '../api/member-cluster.js';
 import { FunctionRegistration } from '../api/registration.js';
 import { READ_RECORDS_TIMEOUT, type Unfinished } from '../bus/backlog.js';
+import { listBundles } from '../inspect/bundles/read.js';
 import { connected, type Connections } from '../inspect/connections.js';
+import { bundlesUnreadable, summarizeBundles } from '../inspect/status/bundles.js';
 import { summarize } from '../inspect/status/fleet.js';
 import { blockerOf, NO_WATCHER, readFunctions } from '../inspect/status/functions.js';
 import { type FleetState, LiveFleet } from '../inspect/status/live-fleet.js';
 import { waitForMembers } from '../inspect/status/wait.js';
 import { watcherIsActive } from '../inspect/stored-history.js';
-import { LONGEST_TIMER, sleep, toMillis } from '../platform/async/time.js';
-import { messageOf, UsageError } from '../platform/errors.js';
+import { sleep } from '../platform/async/time.js';
+import { UsageError } from '../platform/errors.js';
 import type { Scope } from '../platform/kube/kube.js';
-import { parseSelector } from './arguments.js';
+import { parseSelector, parseTimeout } from './arguments.js';
 import { jsonText } from './print/output.js';
 import { statusText, type View } from './print/status-text.js';
 import { waitFailure, waitText } from './print/wait-text.js';
@@ -39,7 +41,12 @@ export async function status(flags: StatusFlags): Promise<void> {
     const clusters = await hub.list<MemberCluster>(MemberCluster, scope);
     const current = waited ? await hub.list<FunctionRegistration>(FunctionRegistration) : registrations;
     const functions = await readFunctions(bus, current, AbortSignal.timeout(READ_RECORDS_TIMEOUT));
-    const state = filterState({ clusters: summarize(clusters, functions), functions, problems }, scope, flags);
+    const stored = await listBundles(hub).catch((error: unknown) => {
+      problems.push(bundlesUnreadable(error));
+      return [];
+    });
+    const bundles = summarizeBundles(stored, { registrations: current, functions, namespace });
+    const state = filterState({ clusters: summarize(clusters, functions), bundles, functions, problems }, scope, flags);
     if (flags.output) process.stdout.write(`${jsonText({ ...state, wait: waited }, 2)}\n`);
     else process.stdout.write(statusText(state, flags) + (waited ? waitText(waited, flags.all) : ''));
     const failure = waited && waitFailure(waited);
@@ -51,13 +58,7 @@ export async function status(flags: StatusFlags): Promise<void> {
 function timeoutOf({ wait, watch, timeout }: StatusFlags): AbortSignal | undefined {
   if (wait && watch) throw new UsageError('--wait ends and --watch does not: give only one');
   if (!wait && timeout !== undefined) throw new UsageError('--timeout is the limit of --wait: give both');
-  if (!wait) return undefined;
-  try {
-    const limit = /^0+(ms|[smh])?$/.test(timeout ?? '') ? LONGEST_TIMER : toMillis(timeout ?? DEFAULT_TIMEOUT);
-    return AbortSignal.timeout(Math.min(Math.ceil(limit), LONGEST_TIMER));
-  } catch (error) {
-    throw new UsageError(`--timeout: ${messageOf(error)}`);
-  }
+  return wait ? parseTimeout(timeout ?? DEFAULT_TIMEOUT) : undefined;
 }
 
 /**
@@ -85,7 +86,7 @@ async function watch(connections: Connections, scope: Scope, flags: StatusFlags)
 }
 
 function filterState(
-  { clusters, functions, problems }: FleetState,
+  { clusters, bundles, functions, problems }: FleetState,
   { namespace }: Scope,
   flags: StatusFlags,
 ): FleetState {
@@ -93,6 +94,7 @@ function filterState(
     namespace === undefined || each.batch !== undefined || each.namespace === namespace;
   return {
     clusters: clusters.filter(({ health }) => !flags.failing || health === 'failing'),
+    bundles: bundles.filter(({ health }) => !flags.failing || health === 'failing'),
     functions: functions
       .map((each) => ({ ...each, failing: each.failing.filter(inScope), waiting: each.waiting.filter(inScope) }))
       .filter((each) => !flags.failing || each.failing.length > 0 || blockerOf(each)),

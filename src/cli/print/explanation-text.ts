@@ -6,6 +6,7 @@ import { NO_WATCHER } from '../../inspect/status/functions.js';
 import type { Condition } from '../../platform/kube/object.js';
 import { counted, formatName } from '../../platform/text/phrases.js';
 import { clip } from '../../platform/text/text.js';
+import { installLines, rolloutLines } from './bundle-text.js';
 import { ago, answerText, runText, type Tone, toneOfRun, until, writeText } from './wording.js';
 
 export interface Line {
@@ -115,7 +116,11 @@ function conditionLine(
     label: type,
     text: clip(`${status ?? ''}${why && ` (${why})`}`, 1200),
     // For other condition types, it is not known whether True is good.
-    tone: !['Provisioned', 'Ready', 'Synced'].includes(type) ? 'plain' : status === 'True' ? 'good' : 'waiting',
+    tone: !['Provisioned', 'Ready', 'Synced', 'BundlesReady'].includes(type)
+      ? 'plain'
+      : status === 'True'
+        ? 'good'
+        : 'waiting',
     details: stale ? [`as of generation ${observedGeneration}`] : [],
   };
 }
@@ -150,6 +155,10 @@ export function explanationText(object: Explanation): ExplanationText {
   const plain = (label: string, text: string, tone: Tone): Line => ({ label, text, tone, details: [] });
   const sections = [
     { title: 'Conditions', lines: object.conditions.map((each) => conditionLine(each, generation)) },
+    { title: 'Rollout', lines: rolloutLines(object) },
+    object.rollout
+      ? { title: 'Members that are not done', lines: installLines(object, 'cluster') }
+      : { title: 'Bundles', lines: installLines(object, 'name') },
     { title: 'Finalizers', lines: object.finalizers.map((each) => finalizerLine(each, object)) },
     {
       title: 'Unanswered tasks',

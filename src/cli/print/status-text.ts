@@ -4,6 +4,7 @@ import { blockerOf, type FunctionStatus } from '../../inspect/status/functions.j
 import type { FleetState } from '../../inspect/status/live-fleet.js';
 import { counted, formatName } from '../../platform/text/phrases.js';
 import { clip } from '../../platform/text/text.js';
+import { bundleTable } from './bundle-text.js';
 import { paint } from './paint.js';
 import { table } from './table.js';
 import { until } from './wording.js';
@@ -20,7 +21,7 @@ export interface View {
   all?: boolean;
 }
 
-export function statusText({ clusters, functions, problems }: FleetState, flags: View): string {
+export function statusText({ clusters, bundles, functions, problems }: FleetState, flags: View): string {
   let noClusters = 'There are no MemberClusters.';
   if (flags.failing) noClusters = 'No cluster is failing.';
   else if (flags.selector ?? flags.namespace) noClusters = 'No MemberCluster matches.';
@@ -31,7 +32,8 @@ export function statusText({ clusters, functions, problems }: FleetState, flags:
     ...problems.map((problem) => `${paint('bad', problem)}\n`),
     clusters.length === 0
       ? `${noClusters}\n`
-      : `${flags.failing ? paint('bad', counted(clusters.length, 'failing cluster')) : headline(clusters)}\n\n${clusterTable(clusters, flags.all)}`,
+      : `${flags.failing ? paint('bad', counted(clusters.length, 'failing cluster')) : headline(clusters, 'cluster')}\n\n${clusterTable(clusters, flags.all)}`,
+    bundles.length > 0 && `${headline(bundles, 'bundle')}\n\n${bundleTable(bundles)}`,
     functions.length === 0 ? `${noFunctions}\n` : functionTable(functions),
     failureTable(functions, flags.all),
   ]
@@ -39,13 +41,13 @@ export function statusText({ clusters, functions, problems }: FleetState, flags:
     .join('\n');
 }
 
-function headline(clusters: ClusterSummary[]): string {
+function headline(items: Pick<ClusterSummary, 'health'>[], noun: string): string {
   const tones = { failing: 'bad', pending: 'waiting', paused: 'plain', ready: 'good' } as const;
   const parts = HEALTHS.flatMap((health) => {
-    const { length } = clusters.filter((cluster) => cluster.health === health);
+    const { length } = items.filter((item) => item.health === health);
     return length === 0 ? [] : paint(tones[health], `${length.toLocaleString('en')} ${health}`);
   });
-  return `${counted(clusters.length, 'cluster')}: ${parts.join(', ')}`;
+  return `${counted(items.length, noun)}: ${parts.join(', ')}`;
 }
 
 const andOthers = (first: string, { length }: unknown[]): string =>

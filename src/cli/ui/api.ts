@@ -40,10 +40,12 @@ export class Api {
   }
 
   async fleet(): Promise<object> {
-    const { clusters, functions, problems } = await this.#fleet.read();
+    const { clusters, bundles, functions, problems } = await this.#fleet.read();
+    // The page has no list of bundles, so those that need a person are among its problems.
+    const troubled = bundles.filter(({ health, held }) => health === 'failing' || held);
     return {
       hub: this.connections.hub.transport.server,
-      problems,
+      problems: [...problems, ...troubled.map(({ name, message }) => `FleetBundle ${name}: ${clip(message, 400)}`)],
       clusters: clusters.map(({ namespace, name, health, message, driver, version, labels = {} }) => ({
         namespace,
         name,

@@ -1,5 +1,7 @@
+import { FleetBundle } from '../../api/fleet-bundle.js';
 import { MemberCluster } from '../../api/member-cluster.js';
 import { laneName, readLanes } from '../../bus/work-queue.js';
+import { rolloutProgress } from '../../model/rollout-progress.js';
 import { childOf } from '../../platform/async/signals.js';
 import type { Kube } from '../../platform/kube/kube.js';
 import type { Bus } from '../../platform/nats/bus.js';
@@ -51,6 +53,15 @@ async function pendingMember(cluster: MemberCluster, types: string[], { env }: S
   return [{ what, why: 'its servers do not run', state: 'busy' }];
 }
 
+/** A rollout that needs a person counts as failing, since waiting does not help it. */
+function pendingBundle(bundle: FleetBundle): Pending[] {
+  const { state, reason, message, command } = rolloutProgress(bundle);
+  if (state === 'succeeded') return [];
+  const isStuck = command !== undefined || (state === 'failed' && reason !== 'Deleting');
+  const why = command ? `${message} Run "${command}".` : message;
+  return [{ what: named('FleetBundle', bundle.metadata), why, state: isStuck ? 'failing' : 'busy' }];
+}
+
 async function findPending(
   { hub, bus, stack, since, signal }: StackClients,
   functions: DeclaredFunction[],
@@ -61,6 +72,8 @@ async function findPending(
   const pending: Pending[] = [];
   for (const cluster of await snapshot.list<MemberCluster>(MemberCluster))
     pending.push(...(await pendingMember(cluster, types, stack)));
+  if (functions.some(({ capabilities }) => capabilities.deliversBundles))
+    pending.push(...(await snapshot.list<FleetBundle>(FleetBundle)).flatMap(pendingBundle));
   const lanes = await readLanes(bus);
   for (const fn of functions) {
     const { waiting } = lanes.get(laneName(fn.name, 'fresh')) ?? {};

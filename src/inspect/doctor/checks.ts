@@ -9,6 +9,8 @@ import type { KubeObject } from '../../platform/kube/object.js';
 import { Bus } from '../../platform/nats/bus.js';
 import type { Settings } from '../../platform/process/settings.js';
 import type { Kind } from '../../sdk/kind.js';
+import { listBundles } from '../bundles/read.js';
+import { checkBundles } from './bundles.js';
 import { checkBus } from './bus.js';
 import { failedBy, type Finding, skipped } from './finding.js';
 import { checkFleet } from './fleet.js';
@@ -61,6 +63,7 @@ export async function runChecks(settings: Settings): Promise<Record<string, Find
     roles: runCheck(BUS_FIX, () => checkRoles(needBus(), { courier: hasMembers, dispatcher: served })),
     functions: runCheck(BUS_FIX, async () => [...leftOut, ...(await checkFunctions(needBus(), await registrations))]),
     fleet: runCheck(HUB_FIX, async () => checkFleet(needHub(), await members, await registrations)),
+    bundles: runCheck(HUB_FIX, async () => checkBundles(await listBundles(needHub()), await registrations, bus.value)),
   };
   const results: Record<string, Finding[]> = {};
   for (const [name, findings] of Object.entries(checks)) results[name] = await findings;

@@ -19,7 +19,7 @@ export const skipped = (message: string, fix: string): Finding => ({ status: 'sk
 export function failedBy(error: unknown, otherwise: string): Finding {
   const text = messageOf(error);
   const [, message = text, fix = otherwise] =
-    /^(.*): ((?:check|set|start|upgrade|install|raise|delete|give) .*)$/s.exec(text) ?? [];
+    /^(.*): ((?:check|set|start|upgrade|install|raise|delete|give|run) .*)$/s.exec(text) ?? [];
   return failed(message, fix);
 }
 

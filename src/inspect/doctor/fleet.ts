@@ -13,7 +13,7 @@ const SHOWN = 5;
 /** Checks the members' conditions, and the expiry times that functions declare. */
 export async function checkFleet(hub: Kube, members: MemberCluster[], all: FunctionRegistration[]): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const type of ['Provisioned', 'Ready', 'Synced']) {
+  for (const type of ['Provisioned', 'Ready', 'Synced', 'BundlesReady']) {
     const unhealthy = members.flatMap(({ metadata, spec, status }) => {
       const condition = status?.conditions?.find((each) => each.type === type);
       return condition?.status === 'False' && !spec.paused

@@ -3,6 +3,7 @@ import type { FunctionRegistration } from '../../api/registration.js';
 import { functionWorkloads } from '../../install/manifests/workloads.js';
 import { groupOf } from '../../platform/kube/kind-name.js';
 import type { Kube } from '../../platform/kube/kube.js';
+import { builtInsThat } from '../../runtime/loading/built-ins.js';
 import { type Finding, warning } from './finding.js';
 
 /**
@@ -14,6 +15,8 @@ export async function checkLeftOut(hub: Kube, registrations: FunctionRegistratio
   for (const { name, on } of (await functionWorkloads([])).flatMap(({ definitions }) => definitions.slice(0, 1))) {
     if (groupOf(on.apiVersion) !== groupOf(MemberCluster.apiVersion)) continue;
     if (registrations.some(({ metadata }) => metadata.name === name)) continue;
+    // It is on MemberClusters, but only FleetBundles need it, and those have a check of their own.
+    if (builtInsThat('deliversBundles').includes(name)) continue;
     // The other checks report a missing CRD, and a kubeconfig with too few rights.
     const objects = await hub.list(on, { metadataOnly: true }).catch(() => []);
     const fix = `add it to the install's functions, or start "clusterbus worker ${name}"`;

@@ -18,6 +18,7 @@ import {
   waitingTasksOf,
   watcherIsActive,
 } from '../stored-history.js';
+import { type BundleFacts, bundleFactsOf } from './bundles.js';
 import { type Finalizer, finalizersOf, type FunctionHealth, functionHealthOf } from './function-health.js';
 import { type AnswerEntry, type Entry, timelineOf } from './timeline.js';
 
@@ -35,7 +36,7 @@ interface WaitingTask {
 }
 
 /** All that clusterbus knows about one object. Of the object's content, it includes only what its events carry. */
-export interface Explanation extends KindName, NamespacedName {
+export interface Explanation extends KindName, NamespacedName, BundleFacts {
   state: 'present' | 'deleting' | 'deleted';
   /** ISO 8601: when it came into that state. */
   since?: string;
@@ -143,6 +144,7 @@ export async function explainObject(
           registrations.map(({ metadata }) => metadata.name),
         )
       : [],
+    ...(await bundleFactsOf({ hub, bus, registrations }, object)),
     watcherActive,
     // After an object is gone, a function may still have to release the objects that it held for it.
     functions: functions.filter(({ state }) => object ?? ['failing', 'running', 'queued'].includes(state)),

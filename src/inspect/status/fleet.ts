@@ -5,6 +5,7 @@ import { toNameTokens } from '../../model/subjects.js';
 import { kindId } from '../../platform/kube/kind-name.js';
 import type { Condition } from '../../platform/kube/object.js';
 import { formatName } from '../../platform/text/phrases.js';
+import { bundleTroubleOf } from './bundles.js';
 import type { FunctionStatus } from './functions.js';
 
 /** In the order in which they are shown. */
@@ -28,7 +29,8 @@ export interface ClusterSummary {
 export const conditionOf = ({ conditions }: Pick<ClusterSummary, 'conditions'>, type: string): Condition | undefined =>
   conditions.find((condition) => condition.type === type);
 
-function healthOf({ metadata, spec, status = {} }: MemberCluster, failure: string | undefined): [Health, string] {
+function healthOf(cluster: MemberCluster, failure: string | undefined): [Health, string] {
+  const { metadata, spec, status = {} } = cluster;
   const { phase, conditions = [] } = status;
   const all = ['Provisioned', 'Ready', 'Synced'].map((type) => conditionOf({ conditions }, type));
   const [provisioned, ready, synced] = all;
@@ -41,10 +43,13 @@ function healthOf({ metadata, spec, status = {} }: MemberCluster, failure: strin
   if (provisioned?.status === 'True' && ready?.status === 'False' && ready.reason !== 'NoAgent')
     return ['failing', ready.message];
   if (synced?.status === 'False' && synced.reason === 'Failed') return ['failing', synced.message];
+  const bundles = bundleTroubleOf(cluster);
+  if (bundles?.[0] === 'failing') return bundles;
   const held = conditionOf({ conditions }, 'DeletionsHeld');
   const unmet =
     all.find((condition) => condition && condition.status !== 'True') ?? (held?.status === 'True' ? held : undefined);
   if (unmet) return ['pending', unmet.message];
+  if (bundles) return bundles;
   if (!provisioned) return ['pending', 'No driver has taken it on yet.'];
   if (!ready) return ['pending', 'No courier has reported on it yet.'];
   if ((provisioned.observedGeneration ?? Infinity) < (metadata.generation ?? 0))

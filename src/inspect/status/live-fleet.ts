@@ -1,9 +1,11 @@
+import { FleetBundle } from '../../api/fleet-bundle.js';
 import { MemberCluster } from '../../api/member-cluster.js';
 import { FunctionRegistration } from '../../api/registration.js';
 import { READ_RECORDS_TIMEOUT } from '../../bus/backlog.js';
 import { abortable, childOf } from '../../platform/async/signals.js';
 import { sleep } from '../../platform/async/time.js';
 import { messageOf } from '../../platform/errors.js';
+import { hasCode } from '../../platform/kube/api-error.js';
 import type { KindName } from '../../platform/kube/kind-name.js';
 import type { Kube, Scope } from '../../platform/kube/kube.js';
 import { type KubeObject, withoutManagedFields } from '../../platform/kube/object.js';
@@ -11,6 +13,7 @@ import { runReflector } from '../../platform/kube/reflector.js';
 import { formatName } from '../../platform/text/phrases.js';
 import type { Connections } from '../connections.js';
 import { watcherIsActive } from '../stored-history.js';
+import { type BundleSummary, bundlesUnreadable, summarizeBundles } from './bundles.js';
 import { type ClusterSummary, summarize } from './fleet.js';
 import { type FunctionStatus, NO_WATCHER, readFunctions } from './functions.js';
 
@@ -19,6 +22,7 @@ const MAX_BUS_READ_DELAY = 30_000;
 
 export interface FleetState {
   clusters: ClusterSummary[];
+  bundles: BundleSummary[];
   functions: FunctionStatus[];
   /** Why what is shown may be out of date, or is not moving. */
   problems: string[];
@@ -27,7 +31,8 @@ export interface FleetState {
 /** A kind's objects, kept up to date by a watch. */
 class WatchedKind<T extends KubeObject> {
   objects = new Map<string, T>();
-  problem?: string;
+  /** Why the objects may be out of date. */
+  error?: unknown;
   /** Resolves once the first list has succeeded or failed. */
   readonly firstList: Promise<void>;
 
@@ -43,7 +48,7 @@ class WatchedKind<T extends KubeObject> {
         page: (items) => items.forEach((item) => store(listing, item)),
         listed: () => {
           this.objects = listing;
-          this.problem = undefined;
+          this.error = undefined;
           resolve();
         },
         changed: (changes) => {
@@ -53,7 +58,7 @@ class WatchedKind<T extends KubeObject> {
           }
         },
         failed: (error) => {
-          this.problem = `The hub cannot be read, so this may be out of date: ${messageOf(error)}`;
+          this.error = error;
           resolve();
         },
       }).then(resolve);
@@ -64,15 +69,17 @@ class WatchedKind<T extends KubeObject> {
 /** The fleet's state for callers that read it repeatedly. It watches the hub, and reads the bus only on demand. */
 export class LiveFleet {
   readonly #clusters: WatchedKind<MemberCluster>;
+  readonly #bundles: WatchedKind<FleetBundle>;
   readonly #registrations: WatchedKind<FunctionRegistration>;
-  #fromBus: Omit<FleetState, 'clusters'> = { functions: [], problems: [] };
+  #fromBus: Pick<FleetState, 'functions' | 'problems'> = { functions: [], problems: [] };
   #reading?: Promise<void>;
   #busReadDue = 0;
 
   constructor(
     private readonly connections: Connections,
-    scope: Scope & { signal: AbortSignal },
+    private readonly scope: Scope & { signal: AbortSignal },
   ) {
+    this.#bundles = new WatchedKind(connections.hub, FleetBundle, { signal: scope.signal });
     this.#clusters = new WatchedKind(connections.hub, MemberCluster, scope);
     this.#registrations = new WatchedKind(connections.hub, FunctionRegistration, { signal: scope.signal });
   }
@@ -84,13 +91,22 @@ export class LiveFleet {
 
   /** Never rejects. Whatever cannot be read keeps its last value, and `problems` says so. */
   async read(): Promise<FleetState> {
-    await this.#clusters.firstList;
+    await Promise.all([this.#clusters.firstList, this.#bundles.firstList]);
     if (performance.now() >= this.#busReadDue)
       await (this.#reading ??= this.#readBus().finally(() => (this.#reading = undefined)));
     const { functions, problems } = this.#fromBus;
-    const hubProblem = this.#clusters.problem ?? this.#registrations.problem;
+    const hubError = this.#clusters.error ?? this.#registrations.error;
+    const { objects: bundles, error: bundlesError } = this.#bundles;
+    let hubProblem: string | undefined;
+    if (hubError) hubProblem = `The hub cannot be read, so this may be out of date: ${messageOf(hubError)}`;
+    else if (bundlesError && !hasCode(bundlesError, 404)) hubProblem = bundlesUnreadable(bundlesError);
     return {
       clusters: summarize(this.#clusters.objects.values(), functions),
+      bundles: summarizeBundles(bundles.values(), {
+        ...this.scope,
+        registrations: await this.registrations(),
+        functions,
+      }),
       functions,
       problems: [...(hubProblem ? [hubProblem] : []), ...problems],
     };

@@ -18,8 +18,10 @@ import type { Stored } from '../../platform/nats/bus.js';
 import { follow } from '../../platform/nats/follow.js';
 import { named } from '../../platform/text/phrases.js';
 import { builtInsThat } from '../../runtime/loading/built-ins.js';
+import { listBundles } from '../bundles/read.js';
 import type { Connections } from '../connections.js';
 import { watcherIsActive, withRightsHint } from '../stored-history.js';
+import { bundleObstacles } from './awaited-bundles.js';
 import { AwaitedJob, type Obstacle } from './awaited-job.js';
 import { conditionOf } from './fleet.js';
 import { hasValidName } from './functions.js';
@@ -88,6 +90,8 @@ class Wait {
   #members = new Set<string>();
   /** The name tokens of those that are not skipped. */
   #reachable = new Set<string>();
+  /** By the name tokens of each of those that is not done with its bundles. */
+  #bundleObstacles = new Map<string, Obstacle>();
   /** Why a function cannot run, by its name. */
   #blockers = new Map<string, string>();
 
@@ -104,7 +108,9 @@ class Wait {
       const began = performance.now();
       const isSettled = (each: Awaited): boolean =>
         this.#inScope(each, each.job.obstacles()).every(({ final }) => final);
-      if (began >= readAt || (began >= readEarlyAt && [...this.#awaited.values()].every(isSettled))) {
+      // Records do not show how a rollout is doing, so they give no cause to read early.
+      const mayReadEarly = began >= readEarlyAt && this.#bundleObstacles.size === 0;
+      if (began >= readAt || (mayReadEarly && [...this.#awaited.values()].every(isSettled))) {
         if (await this.#judge()) return;
         const now = performance.now();
         readEarlyAt = now + Math.max(5 * TICK, now - began);
@@ -123,8 +129,9 @@ class Wait {
     const clusters = await this.#list(MemberCluster);
     this.#members = new Set(clusters.map(({ metadata }) => metadata.uid));
     const registrations = await hub.list<FunctionRegistration>(FunctionRegistration, { signal });
+    const idle = (await listBundles(hub, signal)).length === 0 ? builtInsThat('deliversBundles') : [];
     const senders = registrations
-      .filter((each) => hasValidName(each) && each.spec.sends.length > 0)
+      .filter((each) => hasValidName(each) && each.spec.sends.length > 0 && !idle.includes(each.metadata.name))
       .map(({ metadata, spec }) => ({ fn: metadata.name, on: spec.on }));
     const deliverers = builtInsThat('deliversPropagations');
     const missing = deliverers.filter((name) => !senders.some(({ fn }) => fn === name));
@@ -171,10 +178,16 @@ class Wait {
     const byUid = new Map(clusters.map((cluster) => [cluster.metadata.uid, conditionsOf(cluster)]));
     const causes = new Map<string, string>();
     let [isWaiting, isBlocked] = [false, false];
+    const bundleDeliverers = builtInsThat('deliversBundles');
     for (const { key, each, obstaclesWith } of snapshots) {
       const { fn, on, object } = each;
       const { uid } = object.metadata;
-      const obstacles = obstaclesWith(conditionOf(byUid.get(uid) ?? { conditions: [] }, 'Synced'));
+      let obstacles = obstaclesWith(conditionOf(byUid.get(uid) ?? { conditions: [] }, 'Synced'));
+      // A bundle's objects are retried until its timeout, so only the member's status says when they have failed.
+      if (bundleDeliverers.includes(fn))
+        obstacles = obstacles
+          .filter(({ member }) => member === undefined || !this.#bundleObstacles.has(member))
+          .map((obstacle) => ({ ...obstacle, final: obstacle.final && obstacle.member === undefined }));
       if (obstacles.length === 0 || !present.has(uid)) this.#awaited.delete(key);
       if (!present.has(uid)) continue;
       const blocker = this.#blockers.get(fn);
@@ -187,6 +200,10 @@ class Wait {
         isWaiting ||= !final;
         isBlocked ||= blocker !== undefined;
       }
+    }
+    for (const [tokens, { message, final }] of this.#bundleObstacles) {
+      if (final || !causes.has(tokens)) causes.set(tokens, message);
+      isWaiting ||= !final;
     }
     this.result = {
       confirmed: this.#reachable.size - causes.size,
@@ -203,15 +220,17 @@ class Wait {
   async #readHub(): Promise<{ clusters: MemberCluster[]; present: Set<string> }> {
     const awaited = [...this.#awaited.values()];
     const kinds = new Map(awaited.filter(({ on }) => !isMember(on)).map(({ on }) => [kindId(on), on]));
+    // The bundles are read first, so that no member's status is older than the revision that it is compared with.
+    const bundles = await listBundles(this.connections.hub, this.lifetime.signal);
     const [registrations, all, ...others] = await Promise.all([
       this.#list<FunctionRegistration>(FunctionRegistration),
       this.#list<MemberCluster>(MemberCluster),
       ...[...kinds.values()].map((kind) => this.#list(kind)),
     ]);
     const clusters = all.filter(({ metadata }) => this.#members.has(metadata.uid));
-    this.#reachable = new Set(
-      clusters.filter((each) => !whySkipped(each)).map(({ metadata }) => toNameTokens(metadata)),
-    );
+    const reachable = clusters.filter((each) => !whySkipped(each));
+    this.#reachable = new Set(reachable.map(({ metadata }) => toNameTokens(metadata)));
+    this.#bundleObstacles = await bundleObstacles(bundles, reachable, registrations);
     this.#blockers = new Map();
     for (const fn of new Set(awaited.map((each) => each.fn))) {
       const spec = registrations.find(({ metadata }) => metadata.name === fn)?.spec;
