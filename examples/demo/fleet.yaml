@@ -9,7 +9,7 @@ kind: MemberCluster
 metadata:
   name: edge-1
   namespace: fleet
-  labels: { region: eu, team: payments }
+  labels: { region: eu, team: payments, ring: canary }
 spec:
   local: {}
 ---

@@ -3,6 +3,7 @@ import { messageOf, UsageError } from '../platform/errors.js';
 import { printable } from '../platform/text/text.js';
 import type { DevFlags } from './dev/index.js';
 import type { JoinFlags } from './join/index.js';
+import { declareRollout } from './rollout/commands.js';
 import type { TailFlags } from './tail.js';
 
 // Each command declares its flags here and imports its code only when called, so that it starts quickly.
@@ -40,6 +41,12 @@ program
   .option('--once', 'exit when everything has converged: 0, or 1 with what did not')
   .option('--timeout <duration>', 'how long to wait for that', '3m')
   .action(async (flags: DevFlags) => (await import('./dev/index.js')).dev(flags));
+
+program
+  .command('demo-rollback')
+  .description('In a running "dev --demo", apply a bad revision of its bundle, and watch it be rolled back.')
+  .option('--dir <folder>', 'the folder of that demo', '.clusterbus')
+  .action(async (flags: { dir: string }) => (await import('./dev/demo-rollback.js')).demoRollback(flags));
 
 program
   .command('new')
@@ -119,6 +126,8 @@ hubCommand('release', 'Show the deletions that are held across the fleet, and re
   .action(async (name: string | undefined, flags: object) =>
     (await import('./control/release.js')).release(name, flags),
   );
+
+declareRollout(program, output);
 
 hubCommand('retry', 'Run a function now on one object, or on all that are failing.')
   .argument('<function>')

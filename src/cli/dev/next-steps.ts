@@ -14,7 +14,7 @@ function shortPath(path: string): string {
 }
 
 /** How to call this copy of clusterbus from a new terminal, whose PATH lacks the folders that npm adds. */
-function ownCommand(): string {
+export function ownCommand(): string {
   const installed = onPath('clusterbus', process.env).filter(
     (path) => !dirname(path).endsWith(join('node_modules', '.bin')),
   );
@@ -41,11 +41,17 @@ export function nextSteps(
     `${k} get memberclusters -A`,
     ...(bare ? roles : [...(demo ? demoCommands : []), `${clusterbus} status`, `${clusterbus} tail`]),
   ];
+  const badRevision = [
+    '',
+    'To see a bad revision of a bundle stopped at the canary, and rolled back:',
+    `  ${clusterbus} demo-rollback --dir ${shortPath(dir)}`,
+  ];
   return [
     ...(page ? ['', `The fleet's page: ${page}`] : []),
     '',
     'Try, in another terminal:',
     ...commands.map((line) => `  ${line}`),
+    ...(demo && !bare ? badRevision : []),
     '',
     'Ctrl-C stops everything.',
   ].join('\n');
