@@ -1,5 +1,6 @@
 import type { DeliveryRules, KubeObject, Manifest } from 'clusterbus';
 import { isHubOnly, type KeyChanges } from './hub-only-keys.js';
+import { referenceTo } from './secrets.js';
 import { withoutServerSet } from './server-set.js';
 
 /** Whether a copy may lack this label although the hub's object had it. Earlier releases left out `instance`. */
@@ -41,7 +42,7 @@ export function isSendable(object: KubeObject): boolean {
 /** A hub's object as members get it, and the rules that follow from what was left out. */
 export interface Copy {
   manifest: Manifest;
-  rules: Pick<DeliveryRules, 'keep' | 'filled' | 'sourceUid'>;
+  rules: Pick<DeliveryRules, 'keep' | 'filled' | 'sourceUid' | 'secret'>;
 }
 
 /** By the object, and then by the other arguments of `copyOf`. */
@@ -58,6 +59,8 @@ export function copyOf(object: KubeObject, keys?: KeyChanges, autoscaled = false
 
 function makeCopy(object: KubeObject, keys: KeyChanges | undefined, autoscaled: boolean): Copy {
   const { name, namespace, uid } = object.metadata;
+  if (kindOf(object) === 'Secret' && namespace)
+    return { manifest: referenceTo(object, keys), rules: { sourceUid: uid, secret: { namespace, name } } };
   const { written, filled, keep } = withoutServerSet(kindOf(object), object, autoscaled);
   const metadata: Manifest['metadata'] = { name, ...(namespace && { namespace }) };
   const listed = new Set<string>();

@@ -30,13 +30,13 @@ function within(namespaces: readonly string[], hub: Hub): HubReader {
   return {
     discover: (kind) => hub.discover(kind),
     watch: (kind) => hub.watch(kind),
-    async list<O extends KubeObject>(kind: Kind<O>) {
+    async list<O extends KubeObject>(kind: Kind<O>, options?: Parameters<Hub['list']>[1]) {
       const objects: O[] = [];
       for (const namespace of namespaces) {
         const found =
           kindOf(kind) === 'Namespace'
             ? [await hub.get(kind, namespace)]
-            : await hub.list(kind, { namespace, shared: true, ignoreStatus: true });
+            : await hub.list(kind, { ...options, namespace, shared: true, ignoreStatus: true });
         for (const object of found) if (object) objects.push(object);
       }
       return objects;

@@ -3,6 +3,7 @@ import { type KubeObject, type MemberCluster, type Propagation, selects } from '
 import { firstOf } from './conditions.js';
 import { isSendableNamespace, kindOf } from './copies.js';
 import { targets } from './object-rules.js';
+import { DELIVERABLE } from './secrets.js';
 import { keyOf, selectionOf } from './selection.js';
 import { matchesMember } from './sending-rules.js';
 import type { Sources } from './sources.js';
@@ -54,9 +55,8 @@ export function sourceGaps(propagation: Propagation, sources: Sources): { gaps: 
   };
   for (const [index, resource] of resources.entries()) {
     const kind = kindOf(resource);
-    const why = sources.lists.has(kind)
-      ? 'that can be sent from the selected namespaces'
-      : 'because the kind cannot be read';
+    const sendable = kind === 'Secret' ? `with the label ${DELIVERABLE}=true in` : 'that can be sent from';
+    const why = sources.lists.has(kind) ? `${sendable} the selected namespaces` : 'because the kind cannot be read';
     expect((object) => kindOf(object) === kind && selects(resource.selector, object.metadata.labels), {
       reason: 'NoObject',
       message: `resources[${index}] matches no ${resource.kind} ${why}.`,

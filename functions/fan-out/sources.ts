@@ -8,6 +8,7 @@ import {
   type Propagation,
 } from 'clusterbus';
 import { kindOf } from './copies.js';
+import { DELIVERABLE_SECRETS } from './secrets.js';
 
 export type HubReader = Pick<Context, 'list' | 'discover' | 'watch'>;
 
@@ -46,14 +47,14 @@ export async function readSources(
     const kind = defineKind({ apiVersion, kind: name });
     const id = kindOf(kind);
     const unserved = `The hub does not serve ${name} in ${apiVersion}: install its CRD, or correct the Propagation.`;
-    if (id === 'Secret') return 'Secrets never travel on the bus: take them out of resources.';
     try {
       const served = (await hub.discover(kind)) ?? (await awaitKind(hub, kind));
       if (served?.scope === 'Cluster')
         return `${name} is cluster-scoped, and only namespaced kinds are sent: take it out of resources.`;
       if (!served) return unserved;
       hub.watch(kind);
-      if (!sources.lists.has(id)) sources.lists.set(id, await hub.list(kind, everywhere));
+      const options = id === 'Secret' ? { ...everywhere, ...DELIVERABLE_SECRETS } : everywhere;
+      if (!sources.lists.has(id)) sources.lists.set(id, await hub.list(kind, options));
       return undefined;
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;

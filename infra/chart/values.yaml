@@ -11,6 +11,7 @@ imagePullSecrets: []
 # The built-in functions to install.
 functions:
   - broker
+  - bundles
   - capi-import
   - control-plane
   - fan-out
@@ -81,6 +82,13 @@ workloads:
       limits:
         memory: 512Mi
   broker:
+    resources:
+      requests:
+        cpu: 50m
+        memory: 128Mi
+      limits:
+        memory: 512Mi
+  bundles:
     resources:
       requests:
         cpu: 50m

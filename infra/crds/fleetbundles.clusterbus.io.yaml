@@ -555,16 +555,19 @@ spec:
                             description: How long the wave must stay healthy before the next begins.
                             type: string
                             maxLength: 32
-                            pattern: ^(([0-9]+(ms|s|m|h))+)$
+                            pattern: ^(([0-9]+(ms|s|m|h|d))+)$
                           approval:
                             description: The wave waits for an approval of this revision.
                             type: boolean
                     timeout:
                       default: 10m
                       description: From a member's admission until it must be healthy.
+                      x-kubernetes-validations:
+                        - rule: self.matches('[1-9]')
+                          message: "no member can be healthy in no time: give a duration such as 10m"
                       type: string
                       maxLength: 32
-                      pattern: ^(([0-9]+(ms|s|m|h))+)$
+                      pattern: ^(([0-9]+(ms|s|m|h|d))+)$
                     onFailure:
                       default: Halt
                       description: Halt admits no more members. Rollback also returns those that were touched to the stable revision.
@@ -581,8 +584,9 @@ spec:
               type: object
               properties:
                 observedGeneration:
-                  type: integer
+                  default: 0
                   description: The metadata.generation that this status is for.
+                  type: integer
                   minimum: 0
                 revision:
                   type: integer
@@ -592,6 +596,11 @@ spec:
                   type: integer
                   description: The last revision that passed all waves.
                   minimum: 1
+                stableDigest:
+                  type: string
+                  maxLength: 16
+                  description: The digest of the stable revision's template.
+                  pattern: ^([0-9a-f]{16})$
                 phase:
                   type: string
                   enum:

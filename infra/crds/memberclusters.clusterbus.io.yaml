@@ -839,7 +839,7 @@ spec:
                         type: string
                         description: The FleetBundle's UID.
                       revision:
-                        description: The revision that the member has, or is getting.
+                        description: The revision that the member has, or is meant to get now.
                         type: integer
                         minimum: 1
                       digest:
@@ -860,14 +860,39 @@ spec:
                           - Removed
                         description: How that revision is doing on the member.
                       message:
-                        description: Why it is not healthy.
+                        description: Why it is not healthy, or what cannot be deleted.
                         type: string
                       since:
                         description: When the revision or the phase last changed.
                         type: string
+                      joinedAt:
+                        description: When the bundle first reached the member.
+                        type: string
+                      staysAt:
+                        description: "Set while that revision cannot be sent: the one that the member keeps. Empty if it has none."
+                        type: object
+                        properties:
+                          revision:
+                            description: The revision's number.
+                            type: integer
+                            minimum: 1
+                          digest:
+                            description: The digest of its template.
+                            type: string
+                            maxLength: 16
+                            pattern: ^([0-9a-f]{16})$
                       held:
                         description: Deletions of its objects wait for a release.
                         type: boolean
+                      heldReason:
+                        description: Why its deletions need a release, in one word.
+                        type: string
+                      heldMessage:
+                        description: What is held, and how to release it.
+                        type: string
+                      selector:
+                        description: "With onRemoval: Delete, a digest of the selectors by which it last selected the member."
+                        type: string
                 kubeconfigSecretName:
                   type: string
                   description: The Secret in this namespace that holds the cluster's kubeconfig.

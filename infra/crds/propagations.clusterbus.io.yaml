@@ -184,9 +184,6 @@ spec:
                     required:
                       - apiVersion
                       - kind
-                    x-kubernetes-validations:
-                      - rule: "!(self.apiVersion == 'v1' && self.kind == 'Secret')"
-                        message: "Secrets never travel on the bus: send an object that refers to your secret store in their place"
                     properties:
                       apiVersion:
                         type: string
@@ -196,7 +193,7 @@ spec:
                       kind:
                         type: string
                         maxLength: 63
-                        description: A namespaced kind, such as RoleBinding.
+                        description: "A namespaced kind, such as RoleBinding. A Secret needs the label clusterbus.io/deliverable: true."
                         pattern: ^[A-Z][A-Za-z0-9-]*$
                       selector:
                         default: {}

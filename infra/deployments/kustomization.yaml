@@ -6,6 +6,7 @@ resources:
   - clusterbus-watcher.yaml
   - clusterbus-hub-courier.yaml
   - clusterbus-fn-broker.yaml
+  - clusterbus-fn-bundles.yaml
   - clusterbus-fn-capi-import.yaml
   - clusterbus-fn-control-plane.yaml
   - clusterbus-fn-fan-out.yaml

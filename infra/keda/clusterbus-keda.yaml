@@ -70,6 +70,53 @@ spec:
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata:
+  name: clusterbus-fn-bundles
+  namespace: clusterbus-system
+  labels:
+    app.kubernetes.io/name: clusterbus-fn-bundles
+    app.kubernetes.io/part-of: clusterbus
+spec:
+  scaleTargetRef:
+    name: clusterbus-fn-bundles
+  minReplicaCount: 1
+  maxReplicaCount: 10
+  triggers:
+    - type: nats-jetstream
+      authenticationRef:
+        name: clusterbus-bus
+      metadata:
+        natsServerMonitoringEndpoint: clusterbus-bus-nodes.clusterbus-system.svc:8222
+        stream: CLUSTERBUS_WORK
+        consumer: bundles_fresh
+        lagThreshold: "100"
+    - type: nats-jetstream
+      authenticationRef:
+        name: clusterbus-bus
+      metadata:
+        natsServerMonitoringEndpoint: clusterbus-bus-nodes.clusterbus-system.svc:8222
+        stream: CLUSTERBUS_WORK
+        consumer: bundles_later
+        lagThreshold: "100"
+    - type: nats-jetstream
+      authenticationRef:
+        name: clusterbus-bus
+      metadata:
+        natsServerMonitoringEndpoint: clusterbus-bus-nodes.clusterbus-system.svc:8222
+        stream: CLUSTERBUS_WORK
+        consumer: bundles-rollout_fresh
+        lagThreshold: "100"
+    - type: nats-jetstream
+      authenticationRef:
+        name: clusterbus-bus
+      metadata:
+        natsServerMonitoringEndpoint: clusterbus-bus-nodes.clusterbus-system.svc:8222
+        stream: CLUSTERBUS_WORK
+        consumer: bundles-rollout_later
+        lagThreshold: "100"
+---
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata:
   name: clusterbus-fn-capi-import
   namespace: clusterbus-system
   labels:

@@ -20,6 +20,12 @@ rules:
       - ""
     resources:
       - namespaces
+    verbs:
+      - get
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
     resourceNames:
       - kube-system
     verbs:
@@ -32,6 +38,26 @@ rules:
       - get
       - list
       - watch
+  - apiGroups:
+      - clusterbus.io
+    resources:
+      - bundlerevisions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - clusterbus.io
+    resources:
+      - bundlerollouts
+    verbs:
+      - list
+  - apiGroups:
+      - clusterbus.io
+    resources:
+      - fleetbundles
+    verbs:
+      - list
   - apiGroups:
       - clusterbus.io
     resources:

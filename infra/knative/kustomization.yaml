@@ -7,6 +7,7 @@ resources:
   - clusterbus-hub-courier.yaml
   - clusterbus-dispatcher.yaml
   - clusterbus-fn-broker.yaml
+  - clusterbus-fn-bundles.yaml
   - clusterbus-fn-capi-import.yaml
   - clusterbus-fn-control-plane.yaml
   - clusterbus-fn-fan-out.yaml

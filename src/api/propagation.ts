@@ -4,26 +4,19 @@ import { defineKind, type ObjectOf } from '../sdk/kind.js';
 import { deliveryRule, drift, onRemoval } from './delivery-rules.js';
 import { AGE_COLUMN, conditionColumn, dnsLabel, labelSelector, rules, text } from './fields.js';
 
-const resource = z
-  .object({
-    apiVersion: z
-      .string()
-      .max(317)
-      .regex(/^([a-z0-9.-]+[/][a-z0-9]+|v1)$/)
-      .describe('v1, or group/version.'),
-    kind: z
-      .string()
-      .max(63)
-      .regex(/^[A-Z][A-Za-z0-9-]*$/)
-      .describe('A namespaced kind, such as RoleBinding.'),
-    selector: labelSelector.default({}).describe('Selects objects of the kind by their labels. Empty selects all.'),
-  })
-  .meta(
-    rules({
-      rule: "!(self.apiVersion == 'v1' && self.kind == 'Secret')",
-      message: 'Secrets never travel on the bus: send an object that refers to your secret store in their place',
-    }),
-  );
+const resource = z.object({
+  apiVersion: z
+    .string()
+    .max(317)
+    .regex(/^([a-z0-9.-]+[/][a-z0-9]+|v1)$/)
+    .describe('v1, or group/version.'),
+  kind: z
+    .string()
+    .max(63)
+    .regex(/^[A-Z][A-Za-z0-9-]*$/)
+    .describe('A namespaced kind, such as RoleBinding. A Secret needs the label clusterbus.io/deliverable: true.'),
+  selector: labelSelector.default({}).describe('Selects objects of the kind by their labels. Empty selects all.'),
+});
 
 const keyPatterns = z.array(text(317, '[-A-Za-z0-9_./*]+')).max(64).optional();
 

@@ -65,6 +65,10 @@ export async function manifests(sources: string[], flags: Flags): Promise<void> 
     );
   if (crds.length > 0)
     say(`It needs the CRDs that --crds prints: ${crds.map(({ metadata }) => metadata.name).join(', ')}.`);
+  if (flags.propagate?.includes('secrets'))
+    say(
+      `With --propagate secrets, ${senders.join(' and ')} may list every Secret on the hub. It reads only their metadata.`,
+    );
   if (flags.keda) say(`It needs KEDA ${OLDEST_KEDA} or later, in the namespace keda.`);
   const chosen = flags.functions === undefined ? sources : ['--functions', flags.functions.replaceAll(' ', '')];
   const command = ['clusterbus credentials', busUrl === undefined ? 'install' : 'permissions', ...chosen].join(' ');
@@ -87,7 +91,6 @@ function parseResource(text: string): NonNullable<InstallOptions['propagate']>[n
     throw new UsageError(
       `--propagate takes a plural with its group, such as configmaps or deployments.apps, not ${quoted(text)}`,
     );
-  if (text === 'secrets') throw new UsageError('--propagate secrets: Secrets never travel on the bus');
   return { plural, group };
 }
 

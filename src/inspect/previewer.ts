@@ -10,6 +10,7 @@ import { digest } from '../platform/text/json.js';
 import type { BundlePreview } from '../runtime/loading/bundle-preview.js';
 import { loadPreview } from '../runtime/loading/load.js';
 import type { HubReader, Preview } from '../runtime/loading/preview.js';
+import type { ListOptions } from '../sdk/context.js';
 import type { Kind } from '../sdk/kind.js';
 
 /** The preview of a function that delivers to members, and the inputs that a run would give it. */
@@ -53,9 +54,9 @@ function cachingReader(hub: Kube): HubReader {
       const served = await hub.discovery.find(kind);
       return served && { ...kind, plural: served.plural, scope: served.namespaced ? 'Namespaced' : 'Cluster' };
     },
-    list<O extends KubeObject>(kind: Kind<O>) {
-      const key = `${kind.apiVersion} ${kind.kind}`;
-      lists.set(key, lists.get(key) ?? hub.list(kind));
+    list<O extends KubeObject>(kind: Kind<O>, { selector, metadataOnly }: ListOptions = {}) {
+      const key = JSON.stringify([kind.apiVersion, kind.kind, selector, metadataOnly]);
+      lists.set(key, lists.get(key) ?? hub.list(kind, { selector, metadataOnly }));
       return lists.get(key) as Promise<O[]>;
     },
   };

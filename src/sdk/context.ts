@@ -28,6 +28,8 @@ export interface ListOptions {
   fresh?: boolean;
   /** For a watched kind: a change of status alone causes no run, and a shared list may show an older status. */
   ignoreStatus?: boolean;
+  /** Reads only each object's `apiVersion`, `kind` and `metadata`. */
+  metadataOnly?: boolean;
 }
 
 /** A connection to the API server of a kubeconfig. Its requests are aborted when the run ends. */

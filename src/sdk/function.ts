@@ -124,7 +124,14 @@ const functionSchema = z.strictObject({
   permissions: z
     .array(z.strictObject({ apiGroups: nonEmptyStrings, resources: nonEmptyStrings, verbs: nonEmptyStrings }))
     .optional(),
-  sends: z.array(kindSchema.refine((kind) => kindId(kind) !== 'Secret', 'Secrets never travel on the bus')).optional(),
+  sends: z
+    .array(
+      kindSchema.refine(
+        (kind) => kindId(kind) !== 'Secret',
+        'Secrets never travel on the bus: a bundle or a Propagation sends them by reference',
+      ),
+    )
+    .optional(),
   batch: z.boolean().optional(),
   usesDrivers: z.boolean().optional(),
   reconcile: handler,

@@ -14,6 +14,9 @@
 {{- if and (or .Values.keda .Values.knative) (index .Values.workloads "broker").replicas }}
 {{- fail "remove workloads.broker.replicas: with keda or knative, an autoscaler sets the number" }}
 {{- end }}
+{{- if and (or .Values.keda .Values.knative) (index .Values.workloads "bundles").replicas }}
+{{- fail "remove workloads.bundles.replicas: with keda or knative, an autoscaler sets the number" }}
+{{- end }}
 {{- if and (or .Values.keda .Values.knative) (index .Values.workloads "capi-import").replicas }}
 {{- fail "remove workloads.capi-import.replicas: with keda or knative, an autoscaler sets the number" }}
 {{- end }}

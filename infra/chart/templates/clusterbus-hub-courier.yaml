@@ -23,6 +23,12 @@ rules:
       - ""
     resources:
       - namespaces
+    verbs:
+      - get
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
     resourceNames:
       - kube-system
     verbs:
@@ -35,6 +41,26 @@ rules:
       - get
       - list
       - watch
+  - apiGroups:
+      - clusterbus.io
+    resources:
+      - bundlerevisions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - clusterbus.io
+    resources:
+      - bundlerollouts
+    verbs:
+      - list
+  - apiGroups:
+      - clusterbus.io
+    resources:
+      - fleetbundles
+    verbs:
+      - list
   - apiGroups:
       - clusterbus.io
     resources:

@@ -843,7 +843,7 @@ spec:
                         type: string
                         description: The FleetBundle's UID.
                       revision:
-                        description: The revision that the member has, or is getting.
+                        description: The revision that the member has, or is meant to get now.
                         type: integer
                         minimum: 1
                       digest:
@@ -864,14 +864,39 @@ spec:
                           - Removed
                         description: How that revision is doing on the member.
                       message:
-                        description: Why it is not healthy.
+                        description: Why it is not healthy, or what cannot be deleted.
                         type: string
                       since:
                         description: When the revision or the phase last changed.
                         type: string
+                      joinedAt:
+                        description: When the bundle first reached the member.
+                        type: string
+                      staysAt:
+                        description: "Set while that revision cannot be sent: the one that the member keeps. Empty if it has none."
+                        type: object
+                        properties:
+                          revision:
+                            description: The revision's number.
+                            type: integer
+                            minimum: 1
+                          digest:
+                            description: The digest of its template.
+                            type: string
+                            maxLength: 16
+                            pattern: ^([0-9a-f]{16})$
                       held:
                         description: Deletions of its objects wait for a release.
                         type: boolean
+                      heldReason:
+                        description: Why its deletions need a release, in one word.
+                        type: string
+                      heldMessage:
+                        description: What is held, and how to release it.
+                        type: string
+                      selector:
+                        description: "With onRemoval: Delete, a digest of the selectors by which it last selected the member."
+                        type: string
                 kubeconfigSecretName:
                   type: string
                   description: The Secret in this namespace that holds the cluster's kubeconfig.
@@ -1119,9 +1144,6 @@ spec:
                     required:
                       - apiVersion
                       - kind
-                    x-kubernetes-validations:
-                      - rule: "!(self.apiVersion == 'v1' && self.kind == 'Secret')"
-                        message: "Secrets never travel on the bus: send an object that refers to your secret store in their place"
                     properties:
                       apiVersion:
                         type: string
@@ -1131,7 +1153,7 @@ spec:
                       kind:
                         type: string
                         maxLength: 63
-                        description: A namespaced kind, such as RoleBinding.
+                        description: "A namespaced kind, such as RoleBinding. A Secret needs the label clusterbus.io/deliverable: true."
                         pattern: ^[A-Z][A-Za-z0-9-]*$
                       selector:
                         default: {}
@@ -2035,16 +2057,19 @@ spec:
                             description: How long the wave must stay healthy before the next begins.
                             type: string
                             maxLength: 32
-                            pattern: ^(([0-9]+(ms|s|m|h))+)$
+                            pattern: ^(([0-9]+(ms|s|m|h|d))+)$
                           approval:
                             description: The wave waits for an approval of this revision.
                             type: boolean
                     timeout:
                       default: 10m
                       description: From a member's admission until it must be healthy.
+                      x-kubernetes-validations:
+                        - rule: self.matches('[1-9]')
+                          message: "no member can be healthy in no time: give a duration such as 10m"
                       type: string
                       maxLength: 32
-                      pattern: ^(([0-9]+(ms|s|m|h))+)$
+                      pattern: ^(([0-9]+(ms|s|m|h|d))+)$
                     onFailure:
                       default: Halt
                       description: Halt admits no more members. Rollback also returns those that were touched to the stable revision.
@@ -2061,8 +2086,9 @@ spec:
               type: object
               properties:
                 observedGeneration:
-                  type: integer
+                  default: 0
                   description: The metadata.generation that this status is for.
+                  type: integer
                   minimum: 0
                 revision:
                   type: integer
@@ -2072,6 +2098,11 @@ spec:
                   type: integer
                   description: The last revision that passed all waves.
                   minimum: 1
+                stableDigest:
+                  type: string
+                  maxLength: 16
+                  description: The digest of the stable revision's template.
+                  pattern: ^([0-9a-f]{16})$
                 phase:
                   type: string
                   enum:
@@ -2900,6 +2931,163 @@ spec:
                       maxLength: 16
                       description: The digest of its template.
                       pattern: ^([0-9a-f]{16})$
+                specDigest:
+                  description: The digest of the FleetBundle's template. After an undo, it differs from the newest revision's.
+                  type: string
+                  maxLength: 16
+                  pattern: ^([0-9a-f]{16})$
+                passed:
+                  description: The waves that the newest revision has passed, in order.
+                  maxItems: 16
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                    properties:
+                      name:
+                        type: string
+                        description: The wave's name.
+                      clusterSelector:
+                        description: Its selector then.
+                        type: object
+                        properties:
+                          matchLabels:
+                            description: Labels that must all be there, with these values.
+                            maxProperties: 64
+                            x-kubernetes-validations:
+                              - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                                message: each key must be a label key, such as team or example.com/team
+                            type: object
+                            additionalProperties:
+                              type: string
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                          matchExpressions:
+                            description: Requirements that must all hold.
+                            maxItems: 64
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - key
+                                - operator
+                              x-kubernetes-validations:
+                                - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                  message: give values with In and NotIn, and none with Exists and DoesNotExist
+                              properties:
+                                key:
+                                  type: string
+                                  maxLength: 317
+                                  description: The label's key.
+                                  pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                operator:
+                                  type: string
+                                  enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                  description: How the label relates to the values.
+                                values:
+                                  description: For In and NotIn only.
+                                  type: array
+                                  items:
+                                    type: string
+                                    maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                wave:
+                  description: The wave that has begun, and not passed.
+                  type: object
+                  required:
+                    - name
+                  properties:
+                    name:
+                      type: string
+                      description: The wave's name.
+                    soakingSince:
+                      description: Since when it has been healthy.
+                      type: string
+                    relapses:
+                      description: How often it lost its health during the soak.
+                      type: integer
+                      minimum: 0
+                admissions:
+                  description: The members that are admitted to the newest revision, until it has passed all waves.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - wave
+                      - at
+                      - members
+                    properties:
+                      wave:
+                        type: string
+                        description: The wave's name.
+                      at:
+                        type: string
+                        description: When they were admitted.
+                      proven:
+                        description: They have been healthy at this revision.
+                        type: boolean
+                      members:
+                        type: string
+                        description: Short hashes of the MemberClusters' UIDs, joined by spaces.
+                failure:
+                  description: Set once the newest revision has failed.
+                  type: object
+                  required:
+                    - rollback
+                    - policy
+                  properties:
+                    rollback:
+                      type: boolean
+                      description: Whether the members return to the stable revision.
+                    policy:
+                      type: string
+                      description: A digest of the waves, timeout and onFailure that it was judged by.
+                history:
+                  maxItems: 10
+                  type: array
+                  description: The last revisions, oldest first.
+                  items:
+                    type: object
+                    required:
+                      - revision
+                      - digest
+                      - startedAt
+                    properties:
+                      revision:
+                        type: integer
+                        description: The revision's number.
+                        minimum: 1
+                      digest:
+                        type: string
+                        maxLength: 16
+                        description: The digest of its template.
+                        pattern: ^([0-9a-f]{16})$
+                      startedAt:
+                        type: string
+                        description: When its rollout began.
+                      endedAt:
+                        description: When its rollout ended.
+                        type: string
+                      outcome:
+                        description: How its rollout ended.
+                        type: string
+                        enum:
+                          - Complete
+                          - Halted
+                          - RolledBack
+                          - Superseded
+                      undoes:
+                        description: "For an undo: the revision whose template it has."
+                        type: integer
+                        minimum: 1
+                      message:
+                        description: Why it failed.
+                        type: string
             status:
               description: What was last observed.
               type: object

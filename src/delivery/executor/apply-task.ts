@@ -5,6 +5,7 @@ import type { Reference } from '../../platform/kube/object.js';
 import { digest } from '../../platform/text/json.js';
 import { NO_OBJECT } from '../inventory/inventory.js';
 import { OWNER } from '../inventory/owner.js';
+import { fillSecret } from '../secrets/fill.js';
 import { afterTask, lastToken } from '../wire/history.js';
 import { type InventoryEntry, requestDigest } from '../wire/inventory-report.js';
 import { rulesDigest } from '../wire/object-rules.js';
@@ -46,8 +47,9 @@ export async function ensureAll(context: TaskContext, all: readonly Item[]): Pro
   const { inventory } = opened;
   const { sender, fn, adopt } = options;
   if (!sender)
-    return forEachItem(all, call, async ({ manifest, rules }) => {
-      return (await ensureObject(kube, manifest, { ...options, rules }, call)).done;
+    return forEachItem(all, call, async (item) => {
+      const write = await fillSecret(context, item);
+      return (await ensureObject(kube, write.manifest, { ...options, rules: item.rules }, write.call)).done;
     });
 
   const note = options.note || undefined;
@@ -101,7 +103,8 @@ export async function ensureAll(context: TaskContext, all: readonly Item[]): Pro
       const inOwnNamespace =
         isDefaultAccount(manifest) && inventory.find(sender, namespaceOf(namespace))?.origin === 'created';
       const how = { adopt, fn, known: entry, sent: { group, token, content }, rules, inOwnNamespace };
-      const { object, origin, done: outcome } = await ensureObject(kube, manifest, how, call);
+      const write = await fillSecret(context, item, entry);
+      const { object, origin, done: outcome } = await ensureObject(kube, write.manifest, how, write.call);
       const { uid } = object.metadata;
       const left = outcome.reason === LEFT_ALONE || undefined;
       if (kindId(manifest) === 'Namespace' && (uid !== entry.uid || left !== entry.left)) changedNamespaces.add(name);

@@ -10,6 +10,7 @@ import { parseJson } from '../../platform/text/exact-json.js';
 import { quoted } from '../../platform/text/phrases.js';
 import { clip } from '../../platform/text/text.js';
 import type { InventoryManager } from '../inventory/manager.js';
+import type { SecretSource } from '../secrets/source.js';
 import { tokensOf } from '../wire/history.js';
 import { type ItemResult, LEFT_ALONE, type Task } from '../wire/task-encoding.js';
 import { LONGEST_NOTE, type Member, TaskHeader } from '../wire/tasks.js';
@@ -25,6 +26,7 @@ const utf8 = new TextDecoder();
 export interface Target {
   member: Member;
   kube: Kube;
+  secrets: SecretSource;
   /** Whether tasks may touch the kind with this `kindId`. */
   allows: (kind: string) => Promise<boolean>;
 }
@@ -100,7 +102,7 @@ export async function execute(
       }
     }
     if (admitted.length === 0) return;
-    const context = { kube: target.kube, opened, options, call };
+    const context = { kube: target.kube, secrets: target.secrets, opened, options, call };
     try {
       await followHistory(context);
       await (task.method === 'DELETE' ? removeAll : ensureAll)(context, admitted);

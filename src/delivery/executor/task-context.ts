@@ -5,6 +5,7 @@ import type { Manifest } from '../../platform/kube/object.js';
 import type { Call } from '../../platform/kube/transport.js';
 import type { DeliveryRules } from '../../sdk/delivery.js';
 import type { OpenInventory } from '../inventory/manager.js';
+import type { SecretSource } from '../secrets/source.js';
 import type { History } from '../wire/history.js';
 import type { ItemOutcome } from './objects.js';
 
@@ -43,6 +44,7 @@ export interface Item {
 /** What applying one task needs: the member's API server and inventory, and the task's options. */
 export interface TaskContext {
   kube: Kube;
+  secrets: SecretSource;
   opened: OpenInventory;
   options: TaskOptions;
   call: Call;

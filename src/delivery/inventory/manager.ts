@@ -7,6 +7,8 @@ import type { Bus } from '../../platform/nats/bus.js';
 import type { Logger } from '../../platform/process/log.js';
 import type { Settings } from '../../platform/process/settings.js';
 import { hasRun } from '../executor/special-kinds.js';
+import { Rotations } from '../secrets/rotations.js';
+import type { SecretSource } from '../secrets/source.js';
 import { DELETION_WINDOW, type InventoryEntry } from '../wire/inventory-report.js';
 import type { Member } from '../wire/tasks.js';
 import { Drift } from './drift.js';
@@ -50,6 +52,7 @@ export interface ManagerContext {
   member: Member;
   kube: Kube;
   hub: Hub;
+  secrets: SecretSource;
   bus: Bus;
   settings: Settings;
   log: Logger;
@@ -76,6 +79,7 @@ interface Session {
   store: InventoryStore;
   report: InventoryReporter;
   drift: Drift;
+  rotations: Rotations;
   savedAt: number;
   probeAt: number;
 }
@@ -151,6 +155,7 @@ export class InventoryManager {
     try {
       await this.#exclusively(async (session) => {
         const probe = performance.now() >= session.probeAt;
+        session.rotations.check();
         // What looks like drift may be the work of a new owner, which must not be undone.
         if ((await session.drift.check()) || probe) await verify(session);
         await this.#flush(session, { idle: true, probe });
@@ -208,11 +213,16 @@ export class InventoryManager {
     const lifetime = childOf(this.signal);
     const drift = new Drift(kube, inventory, { call, signal: lifetime.signal, log, wake: this.#wake });
     drift.follow();
+    const rotations = new Rotations(this.context.secrets, inventory, {
+      signal: lifetime.signal,
+      log,
+      wake: this.#wake,
+    });
     const report = new InventoryReporter(bus, member, inventory);
     const began = performance.now();
     // Members that are opened together are probed at different times.
     const probeAt = withTimerSlack(began + Math.random() * this.#probeInterval, this.#probeInterval);
-    return { lifetime, began, inventory, store, report, drift, savedAt: -Infinity, probeAt };
+    return { lifetime, began, inventory, store, report, drift, rotations, savedAt: -Infinity, probeAt };
   }
 }
 

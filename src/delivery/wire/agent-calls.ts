@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { NamespacedName } from '../../platform/kube/object.js';
 import type { Bus } from '../../platform/nats/bus.js';
 import { decode } from '../../platform/text/json.js';
-import { inboxPrefix, memberPrefix } from './agent-subjects.js';
+import { isReplyTo, memberPrefix } from './agent-subjects.js';
 
 const LARGEST_CALL = 4096;
 /** The limit for one member. Further calls are dropped unread. */
@@ -42,6 +42,8 @@ const replySchema = z.object({
   lease: z.number().min(1000),
   /** The UID of the hub's kube-system namespace. */
   hub: z.string().optional(),
+  /** Changes when a Secret that the agent has asked for does. A courier from before Secrets sends none. */
+  secrets: z.string().optional(),
   /** With `no` to `queue`: why the bus refuses the consumer, and the fix. */
   refusal: z.string().optional(),
 });
@@ -83,9 +85,7 @@ export function answerAgents(
       calls = now === second ? calls + 1 : 1;
       second = now;
       if (error || calls > CALLS_A_SECOND || message.data.length > LARGEST_CALL) return;
-      // The reply subject is checked, so that an agent cannot make the courier publish where the agent itself may not.
-      // `_R_` is the prefix that NATS gives replies to another account.
-      if (!['_R_.', `${inboxPrefix(member)}.`].some((start) => message.reply?.startsWith(start))) return;
+      if (!isReplyTo(member, message.reply)) return;
       const call = decode(anyCall, message.data);
       if (!call) return;
       answer(call)

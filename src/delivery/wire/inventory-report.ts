@@ -52,6 +52,8 @@ export const entrySchema = z.object({
   values: word.optional(),
   /** The UID of the object that it is a copy of. */
   sourceUid: word.optional(),
+  /** The hub's Secret that the last task read for it. Its `version` says nothing about the data. */
+  secret: z.object({ namespace: word, name: z.string().max(253), version: z.string().max(128) }).optional(),
   /** The last task could be carried out only by deleting the object. See `InventoryItem.obsolete`. */
   obsolete: z.enum(['replaced', 'recreate']).optional(),
   /** The `requestDigest` of the last task that succeeded. `stamp` is its stored name. */

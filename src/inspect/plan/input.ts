@@ -23,8 +23,6 @@ export interface PlanInput {
 /** Why the CRD's validation rules would refuse this spec, if they would. */
 function ruleViolation(spec: Spec): string | undefined {
   const { resources, clusterNamespaces, clusterSelector, namespaceSelector, rules = [] } = spec;
-  if (resources.some(({ apiVersion, kind }) => apiVersion === 'v1' && kind === 'Secret'))
-    return 'Secrets never travel on the bus: send an object that refers to your secret store in their place';
   if (resources.length > 0 && clusterNamespaces.length === 0)
     return 'with resources, list in clusterNamespaces the namespaces whose members may have them';
   const selectors = [

@@ -142,7 +142,7 @@ export const COURIER_USER = user(
     // A courier of an earlier release pulls from consumers, and gets these rights during an upgrade.
     ...pullSubjects(TASKS_STREAM, '*'),
   ],
-  [`${INTERNAL}.couriers`, `${INTERNAL}.member.*.*.agent`],
+  [`${INTERNAL}.couriers`, `${INTERNAL}.member.*.*.agent`, `${INTERNAL}.member.*.*.secrets`],
 );
 
 export const DISPATCHER_USER = user(

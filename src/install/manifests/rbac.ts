@@ -1,6 +1,8 @@
 import { BundleRevision } from '../../api/bundle-revision.js';
+import { BundleRollout } from '../../api/bundle-rollout.js';
 import { Namespace, Secret } from '../../api/core.js';
 import { pluralOf } from '../../api/crds.js';
+import { FleetBundle } from '../../api/fleet-bundle.js';
 import { MemberCluster, SYSTEM_NAMESPACE } from '../../api/member-cluster.js';
 import { Propagation } from '../../api/propagation.js';
 import { FunctionRegistration } from '../../api/registration.js';
@@ -38,7 +40,11 @@ export const COURIER_RULES = [
   rule(MemberCluster, ['patch'], '/status'),
   rule(Secret, ['get', ...LIST_AND_WATCH]),
   rule(Propagation, LIST_AND_WATCH),
-  rule(BundleRevision, LIST_AND_WATCH),
+  rule(BundleRevision, ['get', ...LIST_AND_WATCH]),
+  // With these, it checks that a member is meant to have a Secret.
+  rule(FleetBundle, ['list']),
+  rule(BundleRollout, ['list']),
+  rule(Namespace, ['get']),
   rule(FunctionRegistration, LIST_AND_WATCH),
 ];
 

@@ -6,7 +6,7 @@ import { abortable } from '../async/signals.js';
 import { backoff, sleep } from '../async/time.js';
 import { messageOf } from '../errors.js';
 import { parseJson } from '../text/exact-json.js';
-import { toApiError } from './api-error.js';
+import { type ApiError, toApiError } from './api-error.js';
 import type { Endpoint } from './endpoint.js';
 import { Guard } from './guard.js';
 import { LimitError, type Limits, MIB } from './limits.js';
@@ -25,6 +25,8 @@ export interface Call {
   checkLease?: () => void;
   /** `Kube` calls this after each write that succeeded. */
   wrote?: (write: Written) => void;
+  /** Replaces the server's refusal before anything else sees it. */
+  censor?: (refusal: ApiError) => ApiError;
 }
 
 export interface RequestOptions extends Call {
@@ -123,7 +125,7 @@ export class Transport {
         if (asked > most.asked) throw this.#breach(`asks us to wait for over ${most.asked / 1000} s (HTTP 429)`);
         await sleep(Math.min(asked + backoff(attempt, 100, 1000), most.waited, this.silence), options.signal);
       } else {
-        throw error;
+        throw options.censor?.(error) ?? error;
       }
     }
   }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { watchHealth } from '../../delivery/executor/member-health.js';
 import { OVER_LIMIT } from '../../delivery/executor/probation.js';
+import type { SecretNews } from '../../delivery/secrets/sealed-secrets.js';
 import { type Beat, callCourier, type Reply } from '../../delivery/wire/agent-calls.js';
 import { LatestJob } from '../../platform/async/latest-job.js';
 import { abortable, childOf } from '../../platform/async/signals.js';
@@ -34,6 +35,7 @@ interface HeartbeatContext extends RoleContext {
   bus: Bus;
   kube: Kube;
   identity: Identity;
+  news: SecretNews;
   /** Applies the member's tasks until the lease ends. */
   serve: (lease: AgentLease) => Promise<void>;
 }
@@ -131,6 +133,7 @@ export class Heartbeat {
     if (performance.now() >= this.#version.readAgainAt) void this.#readVersion();
     const sinceSent = stopwatch();
     const reply = await this.#send(requestOf(this.#lease), health, timeout);
+    this.context.news.hear(reply.secrets);
     this.#logOnce(reply.answer === 'replaced' ? 'warn' : 'info', LOG_MESSAGES[reply.answer]);
     // Work under a lease that has expired is not resumed but restarted, because another agent may have acted since.
     if (timeLeft(this.#lease) <= 0) this.#serving.stop();

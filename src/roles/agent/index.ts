@@ -2,6 +2,7 @@
 // no access to the member. Read this file first, then heartbeat.ts, which renews the agent lease.
 import { TASKS_STREAM } from '../../bus/streams.js';
 import { serveTasks } from '../../delivery/executor/serve-tasks.js';
+import { SealedSecrets, SecretNews } from '../../delivery/secrets/sealed-secrets.js';
 import { type AgentCall, callCourier, type Reply } from '../../delivery/wire/agent-calls.js';
 import { inboxPrefix } from '../../delivery/wire/agent-subjects.js';
 import { TaskQueue } from '../../delivery/wire/task-queue.js';
@@ -30,6 +31,7 @@ export async function runAgent(role: RoleContext, identity: Identity): Promise<v
   health.needs('bus', () => pingBus(bus));
   health.started();
 
+  const news = new SecretNews();
   const serve = async ({ uid, hubUid, checkLease, signal: leaseSignal }: AgentLease): Promise<void> => {
     const member = { ...identity, uid };
     const ask = (call: AgentCall): Promise<Reply> =>
@@ -65,15 +67,17 @@ export async function runAgent(role: RoleContext, identity: Identity): Promise<v
           () => true,
         );
     const hub = { uid: hubUid, has };
-    await serveTasks({ member, kube, hub, allows, bus, settings, checkLease, openQueue, log }, leaseSignal).catch(
-      (error: unknown) => {
-        if (!leaseSignal.aborted) log.error(messageOf(error));
-      },
-    );
+    const secrets = new SealedSecrets({ bus, member, news }, leaseSignal);
+    await serveTasks(
+      { member, kube, hub, secrets, allows, bus, settings, checkLease, openQueue, log },
+      leaseSignal,
+    ).catch((error: unknown) => {
+      if (!leaseSignal.aborted) log.error(messageOf(error));
+    });
   };
 
   try {
-    await new Heartbeat({ ...role, bus, kube, identity, serve }).run();
+    await new Heartbeat({ ...role, bus, kube, identity, news, serve }).run();
   } finally {
     kube.close();
     await bus.close();

@@ -1,4 +1,5 @@
 import type { Hub } from '../../delivery/inventory/owner.js';
+import type { HubSecrets } from '../../delivery/secrets/hub-secrets.js';
 import type { TaskReader } from '../../delivery/wire/task-reader.js';
 import { concurrencyLimit } from '../../platform/async/parallel.js';
 import { messageOf } from '../../platform/errors.js';
@@ -30,6 +31,7 @@ export interface ShardContext extends CourierContext {
 /** The context of the links to one shard's members. */
 export interface LinkContext extends ShardContext {
   secrets: SecretChanges;
+  hubSecrets: HubSecrets;
   kinds: AllowedKinds;
   /** The hub, as a member's owner. */
   owner: Hub;

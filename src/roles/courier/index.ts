@@ -7,6 +7,7 @@ import { MemberCluster } from '../../api/member-cluster.js';
 import { TASKS_STREAM } from '../../bus/streams.js';
 import { requireHub } from '../../bus/topology.js';
 import type { Hub } from '../../delivery/inventory/owner.js';
+import { HubSecrets } from '../../delivery/secrets/hub-secrets.js';
 import { TaskReader } from '../../delivery/wire/task-reader.js';
 import { retryForever } from '../../platform/async/retry.js';
 import { abortable } from '../../platform/async/signals.js';
@@ -35,9 +36,10 @@ export async function runCourier(role: RoleContext): Promise<void> {
   const courier = { ...role, hub, bus };
   const kinds = new AllowedKinds(courier);
   const secrets = new SecretChanges(courier);
+  const hubSecrets = new HubSecrets(hub, signal);
   const owner: Hub = { has: (member) => hasMember(hub, member, signal) };
   const tasks = new TaskReader(bus);
-  const fleet = new Fleet({ ...courier, kinds, secrets, owner, tasks });
+  const fleet = new Fleet({ ...courier, kinds, secrets, hubSecrets, owner, tasks });
   let checking: Promise<void> | undefined;
   const checkBus = (): Promise<void> => (checking ??= checkHub(hub, bus, signal).finally(() => (checking = undefined)));
   const serveShards = async (): Promise<void> => {

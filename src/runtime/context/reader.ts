@@ -23,6 +23,7 @@ const listOptions = z.strictObject({
   shared: z.boolean().optional(),
   fresh: z.boolean().optional(),
   ignoreStatus: z.boolean().optional(),
+  metadataOnly: z.boolean().optional(),
   selector: selectorSchema.optional(),
 });
 
@@ -78,7 +79,8 @@ export class Reader {
   list<O extends KubeObject>(kind: Kind<O>, options: ListOptions = {}): Promise<readonly O[]> {
     const listed = this.tracking?.listed;
     // Each run must learn a Secret's values for itself, to redact them.
-    if (!listed || !options.shared || options.fresh || kind?.kind === 'Secret') return this.#list(kind, options);
+    const hasValues = kind?.kind === 'Secret' && !options.metadataOnly;
+    if (!listed || !options.shared || options.fresh || hasValues) return this.#list(kind, options);
     const namespace = options.namespace ?? this.scope.object.metadata.namespace;
     const key = JSON.stringify([kind?.apiVersion, kind?.kind, options, namespace, kind && !this.#trackerFor(kind)]);
     if (!listed.has(key)) listed.set(key, this.#list(kind, options));
@@ -90,6 +92,7 @@ export class Reader {
     const {
       selector,
       ignoreStatus,
+      metadataOnly,
       namespace: requested = object.metadata.namespace,
     } = checked('ctx.list', listOptions, options);
     const { apiVersion, namespaced } = await this.#require(kind);
@@ -101,16 +104,18 @@ export class Reader {
     // A shared list outlives the run that began it, so its request does not get this run's signal.
     const shared = options.shared
       ? this.tracking?.lists.get(
-          `${apiVersion} ${dependencyKey(address)}`,
+          `${apiVersion} ${dependencyKey(address)}${metadataOnly ? ' metadata' : ''}`,
           options.fresh || this.tracking.fresh ? undefined : tracker?.watchedVersion(address),
-          async () => toListing(await hub.list(kind, { namespace, selector }), ignoreStatus),
+          async () => toListing(await hub.list(kind, { namespace, selector, metadataOnly }), ignoreStatus),
         )
       : undefined;
     const { items, version } = await this.#whileServed(
       kind,
       shared
         ? abortable(shared, call.signal)
-        : hub.list(kind, { ...call, namespace, selector }).then((listed) => toListing(listed, ignoreStatus)),
+        : hub
+            .list(kind, { ...call, namespace, selector, metadataOnly })
+            .then((listed) => toListing(listed, ignoreStatus)),
     );
     if (address.kind === 'Secret') for (const item of items) this.secrets.collect(item);
     tracker?.listed(address, items, version);

@@ -122,7 +122,6 @@ test('a Propagation takes any legal selector', async () => {
 test.each([
   [undefined, 'spec is missing'],
   [{ resources: [{ apiVersion: 'v1', kind: 'ConfigMap' }] }, 'list in clusterNamespaces'],
-  [{ resources: [{ apiVersion: 'v1', kind: 'Secret' }], clusterNamespaces: ['a'] }, 'Secrets never travel on the bus'],
   [{ clusterSelector: { matchLabels: { 'a b': 'c' } } }, 'must be a label key'],
   [{ clusterSelector: { matchExpressions: [{ key: 'a', operator: 'NotIn' }] } }, 'give values with In and NotIn'],
   [{ namespaceSelector: { matchExpressions: [{ key: 'a', operator: 'Exists', values: ['b'] }] } }, 'none with Exists'],

@@ -66,6 +66,7 @@ test('G15: a deletion is refused as soon as the member has another owner, withou
     member,
     kube,
     hub,
+    secrets: { onChange() {} },
     bus: { publish: async () => 1 },
     log,
     settings: { lease: 1e9 },

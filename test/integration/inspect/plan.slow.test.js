@@ -64,7 +64,6 @@ test('a plan shows what then happens, on a pushed and a dialled-in member, and w
 test.each([
   [{ namespaceSelector: { matchLabel: { a: 'b' } } }, 'there is no field spec.namespaceSelector.matchLabel'],
   [{ prune: 'all' }, 'spec.prune'],
-  [{ clusterNamespaces: ['a'], resources: [{ apiVersion: 'v1', kind: 'Secret' }] }, 'Secrets never travel'],
 ])('%j is refused with its file and line', async (spec, message) => {
   const { code, stderr } = await plan(spec);
   expect([code, stderr]).toEqual([2, expect.stringContaining(`plan.yaml:4: Propagation shop: ${message}`)]);

@@ -221,7 +221,6 @@ test('a wrong call prints nothing, and says why', async () => {
     [['--knative', '--keda'], 'cannot be used with'],
     [['--bus-url', 'nats://me:hunter2@bus:4222'], 'must hold no credentials'],
     [['--propagate', '*'], 'takes a plural'],
-    [['--propagate', 'secrets'], 'never travel'],
     [['--env', 'CLUSTERBUS_METRICS_PORT=9000'], 'only to 9464'],
     [['--env', 'CLUSTERBUS_LEASE=soon'], 'not a duration'],
   ];

@@ -1,4 +1,6 @@
 import type { MemberCluster } from '../../../api/member-cluster.js';
+import { answerSecretCalls } from '../../../delivery/secrets/answer-agent.js';
+import { MemberSecrets } from '../../../delivery/secrets/member-secrets.js';
 import { type AgentCall, answerAgents, type Beat, type Reply } from '../../../delivery/wire/agent-calls.js';
 import type { Member } from '../../../delivery/wire/tasks.js';
 import { LatestJob } from '../../../platform/async/latest-job.js';
@@ -27,6 +29,7 @@ export class AgentLink {
   readonly #lifetime: AbortController;
   readonly #log: Logger;
   readonly #leases: AgentLeases;
+  readonly #secrets: MemberSecrets;
   readonly #jobs: Record<'consumer' | 'ready', LatestJob>;
   readonly #silenceTimer: NodeJS.Timeout;
   #cluster: MemberCluster;
@@ -60,6 +63,8 @@ export class AgentLink {
     // A courier that has lost the bus loses its shard within one lease. Waiting for two keeps it from blaming the
     // agent.
     this.#silenceTimer = setTimeout(noHeartbeat, 2 * lease);
+    this.#secrets = new MemberSecrets(context, () => this.#cluster, this.#lifetime.signal);
+    answerSecretCalls({ ...context, member: this.member, source: this.#secrets }, this.#lifetime.signal);
     answerAgents(context.bus, this.member, this.#lifetime.signal, (call) => this.#answer(call));
     if (!readyOf(cluster)) noHeartbeat();
   }
@@ -83,6 +88,7 @@ export class AgentLink {
       uid: this.member.uid,
       lease: settings.lease,
       hub: owner.uid,
+      secrets: this.#secrets.token,
     });
     checkLease();
     if (call.type === 'beat') return reply(this.#onHeartbeat(call));
