@@ -24,7 +24,7 @@ import { decidePruning } from './pruning.js';
 import { removalsAfter, removalsOf } from './removal.js';
 import { scopeOf } from './scope.js';
 import { keyOf, selectionOf } from './selection.js';
-import { readSources } from './sources.js';
+import { isUnread, readSources } from './sources.js';
 import { propagationStatus } from './status.js';
 import { syncedOf } from './synced.js';
 
@@ -67,13 +67,15 @@ export default defineFunction({
     const edited = cluster.status?.selection !== digest && propagations.some(prunes);
     const sources = await readSources(ctx, propagations, edited);
     const selection = selectionOf(propagations, sources, cluster.metadata.labels);
+    // An object that is not sent only because its kind cannot be read must not go to a bundle that waits for it.
+    const letGo = (item: InventoryItem): boolean => !isUnread(item, propagations, sources);
     // An empty list is sent too: that withdraws the waiting tasks of a member that no Propagation selects any more.
     const send = (remove?: Deletions): Promise<Delivery> => {
       const { objects, adopt, note, rules, source, selecting } = selection;
       const removing = new Map(remove?.objects.map((item) => [keyOf(item), item]));
       const groups = (object: Reference): readonly string[] =>
         selecting(object) ?? sendersOf([removing.get(keyOf(object)) ?? {}]);
-      return ctx.send(cluster, objects, { adopt, note, rules, source, remove, groups });
+      return ctx.send(cluster, objects, { adopt, note, rules, source, remove, groups, letGo });
     };
 
     // Deletions first wait to settle. So unless an earlier run has seen some, nothing need wait for the inventory.

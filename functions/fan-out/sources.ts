@@ -75,6 +75,16 @@ export async function readSources(
   return sources;
 }
 
+/** Whether the Propagations name this kind, and the hub's objects of it are not known. */
+export function isUnread(
+  kind: { apiVersion: string; kind: string },
+  propagations: readonly Propagation[],
+  { lists }: Sources,
+): boolean {
+  const id = kindOf(kind);
+  return !lists.has(id) && propagations.some(({ spec }) => spec.resources.some((each) => kindOf(each) === id));
+}
+
 /** Makes the first object of a kind that is not installed cause another run. Returns the kind if it has come meanwhile. */
 async function awaitKind(hub: HubReader, kind: Kind<KubeObject>): Promise<Kind<KubeObject> | undefined> {
   const inAnyVersion = defineKind({ apiVersion: kind.apiVersion.replace(/\/.*/, '/*'), kind: kind.kind });

@@ -26,7 +26,7 @@ export function syncedOf(
   progress: Progress,
 ): { condition: Report; unsynced?: Unsynced } | undefined {
   const { propagations, leaving, selection, problems, delivery, pruning } = progress;
-  const { pending, late, skipped, failed, isSource } = delivery;
+  const { pending, late, skipped, failed, failures, isSource } = delivery;
   const verdict = pruning.state === 'unknown' ? undefined : pruning.verdict;
   const noun = selection.objects.length === selection.namespaces ? 'namespace' : 'object';
   const alone =
@@ -47,7 +47,11 @@ export function syncedOf(
     propagations.length === 0 ? synced('NotSelected', 'No Propagation selects this cluster.') : undefined;
   if (notSelected && leaving.length === 0) return notSelected;
   if (isSource) return synced('IsHub', 'This member is the hub itself, and is left alone.', '');
-  if (failed > 0 || problems.length > 0) return unsynced('Failed', failureOf(problems, delivery));
+  if (failed > 0 || problems.length > 0) {
+    const isConflict =
+      problems.length === 0 && failures.length > 0 && failures.every((each) => each.reason === 'Conflict');
+    return unsynced(isConflict ? 'Conflict' : 'Failed', failureOf(problems, delivery));
+  }
   if (late) return unsynced('Pending', `Some changes are not confirmed yet${why(cluster)}.`);
   if (pending > 0 || (pruning.state === 'waiting' && !pruning.late)) return undefined;
   if (verdict?.action === 'delete') return unsynced('Pending', `Some objects are yet to be deleted${why(cluster)}.`);

@@ -13,7 +13,7 @@ export const HISTORY_STREAM = 'CLUSTERBUS_HISTORY';
 /** A member's inventory has at most this many parts. */
 export const INVENTORY_PARTS = 128;
 
-/** The subject prefix under which `ctx.send` caches what it has sent. */
+/** The subject prefix under which `ctx.send` caches what it has sent, and stores large objects. */
 export const SENT = `${INTERNAL}.sent`;
 
 /**

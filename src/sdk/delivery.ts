@@ -97,7 +97,10 @@ export interface InventoryItem extends Reference {
    * `recreate`: it has that rule, and the deletion needs a release.
    */
   obsolete?: 'replaced' | 'recreate';
-  /** You hold it under the rule `exclusive`, and have not let go. */
+  /**
+   * You hold it under the rule `exclusive`, and have not let go. Such a Job is listed even after it has run and gone:
+   * remove it or let go of it, so that it runs when you next send it.
+   */
   exclusive?: true;
 }
 
@@ -126,8 +129,8 @@ export interface Delivery {
   /** Objects that it had before, and that were left as they are. */
   skipped: number;
   /**
-   * Objects that it refused, or that are too large for a message. They are sent again with backoff, unless a field is
-   * immutable.
+   * Objects that it refused, or that are too large. They are sent again with backoff, unless they are too large or a
+   * field is immutable.
    */
   failed: number;
   /** Set if pending objects have waited for 2 s (longer in a very large fleet), or the member is paused or not Ready. */
@@ -136,7 +139,7 @@ export interface Delivery {
   health?: Health;
   /** With the option `groups`: the groups that have pending, failed or unhealthy objects. */
   groups?: Map<string, Pick<Delivery, 'pending' | 'failed' | 'failures' | 'health'>>;
-  /** With the option `groups`: the first few skipped objects of each group, other than Namespaces. */
+  /** With the options `groups` and `anyKind`: the first few skipped objects of each group, other than Namespaces. */
   leftAlone?: Map<string, { kind: string; namespace?: string; name: string }[]>;
   /** Set if the member is the `source`. */
   isSource?: true;

@@ -37,7 +37,7 @@ export function admitTask(task: Task, member: string): Collection {
   const extended = task.destination === Destination.extended;
   if (task.destination !== Destination.plain && !extended)
     throw badRequest(`Destination is ${quoted(task.destination)}: it must be api`);
-  if (task.method !== 'POST' && task.method !== 'DELETE') {
+  if (task.method !== 'POST' && task.method !== 'DELETE' && !(extended && task.method === 'UNLINK')) {
     throw new ApiError(405, 'MethodNotAllowed', `Method is ${quoted(task.method)}: it must be POST or DELETE`);
   }
   const [, core, group, namespace, plural] = COLLECTION.exec(task.uri) ?? [];
@@ -53,7 +53,6 @@ export function admitTask(task: Task, member: string): Collection {
 }
 
 const segment = z.string().regex(/^(?!\.\.?$)[^/%]{1,253}$/, 'cannot be the name of a Kubernetes object');
-const anyObject = z.looseObject({});
 const strings = z.record(z.string(), z.string()).nullish();
 
 /** Other metadata, such as owners and finalizers, belongs to the cluster that the object came from, and is dropped. */
@@ -74,9 +73,7 @@ export function admitRules(data: Uint8Array): DeliveryRules | ApiError | undefin
 }
 
 /** One entry of a task's `Body`, without status and server-set fields. Throws an `ApiError`. */
-export function admitItem(body: Uint8Array, collection: Collection): Manifest {
-  const json = decode(anyObject, body);
-  if (!json) throw badRequest('the item is not a JSON object');
+export function admitItem(json: object, collection: Collection): Manifest {
   const { data, error } = manifestSchema.safeParse(json);
   if (!data)
     throw badRequest(

@@ -2,7 +2,6 @@ import { Namespace } from '../../api/core.js';
 import { ApiError } from '../../platform/kube/api-error.js';
 import { kindId } from '../../platform/kube/kind-name.js';
 import type { Reference } from '../../platform/kube/object.js';
-import { digest } from '../../platform/text/json.js';
 import { NO_OBJECT } from '../inventory/inventory.js';
 import { OWNER } from '../inventory/owner.js';
 import { fillSecret } from '../secrets/fill.js';
@@ -10,12 +9,14 @@ import { afterTask, lastToken } from '../wire/history.js';
 import { type InventoryEntry, requestDigest } from '../wire/inventory-report.js';
 import { rulesDigest } from '../wire/object-rules.js';
 import { LEFT_ALONE } from '../wire/task-encoding.js';
+import { claim, formerHolderOf } from './claims.js';
 import { present, recreateAll, type Replacement } from './deletions.js';
+import { expectKindOf } from './new-kinds.js';
 import { done, ensureObject, Immutable, type ItemOutcome, originOf, withdrawFields } from './objects.js';
 import { fieldsOf, revisionOf, valuesOf } from './ownership.js';
 import { refusalToCreate } from './refusals.js';
 import { groupOf } from './sent-annotation.js';
-import { hasRun, isBlankAccount, isDefaultAccount, isJob, isReplaceable } from './special-kinds.js';
+import { hasRun, isBlankAccount, isCrd, isDefaultAccount, isJob, isReplaceable } from './special-kinds.js';
 import { forEachItem, type Item, type TaskContext, TaskRefused } from './task-context.js';
 
 /**
@@ -66,8 +67,11 @@ export async function ensureAll(context: TaskContext, all: readonly Item[]): Pro
   const entries = new Map<Item, InventoryEntry>();
   for (const item of items) {
     try {
-      entries.set(item, entryFor(context, item));
+      const entry = entryFor(context, item);
+      claim(inventory, entry, item);
+      entries.set(item, entry);
     } catch (error) {
+      opened.writeBehind = false;
       item.report({ error });
     }
   }
@@ -83,10 +87,9 @@ export async function ensureAll(context: TaskContext, all: readonly Item[]): Pro
   const replacements: Replacement[] = [];
   const [group, token] = [groupOf(options), lastToken(options.history)];
   const ensure = async (item: Item): Promise<ItemOutcome> => {
-    const { manifest, rules } = item;
+    const { manifest, rules, content } = item;
     const entry = entries.get(item) as InventoryEntry;
     const { namespace, name } = manifest.metadata;
-    const content = digest(item.received);
     const stamp = requestDigest(content, adopt, options.note, rulesDigest(rules));
     const confirmed = { content, stamp, drift: undefined, sourceUid: rules?.sourceUid ?? entry.sourceUid };
     try {
@@ -102,11 +105,19 @@ export async function ensureAll(context: TaskContext, all: readonly Item[]): Pro
       if (entry.gone) inventory.update(entry, NO_OBJECT);
       const inOwnNamespace =
         isDefaultAccount(manifest) && inventory.find(sender, namespaceOf(namespace))?.origin === 'created';
-      const how = { adopt, fn, known: entry, sent: { group, token, content }, rules, inOwnNamespace };
+      const former = formerHolderOf(inventory, entry);
+      const [known, formerFn] = [former ?? entry, former?.fn ?? entry.formerFn];
+      const how = { adopt, fn, known, formerFn, sent: { group, token, content }, rules, inOwnNamespace };
       const write = await fillSecret(context, item, entry);
       const { object, origin, done: outcome } = await ensureObject(kube, write.manifest, how, write.call);
       const { uid } = object.metadata;
       const left = outcome.reason === LEFT_ALONE || undefined;
+      if (formerFn !== undefined && !left) {
+        opened.writeBehind = false;
+        inventory.update(entry, { formerFn: undefined });
+        if (former) inventory.drop(former);
+      }
+      if (isCrd(manifest) && ['Created', 'Updated', 'Adopted'].includes(outcome.reason)) expectKindOf(kube, name);
       if (kindId(manifest) === 'Namespace' && (uid !== entry.uid || left !== entry.left)) changedNamespaces.add(name);
       const [exact, revision] = [rules?.drift === 'Exact' || undefined, left ? undefined : revisionOf(object, fn)];
       const observed = { fields: fieldsOf(object, fn, exact), revision, values: revision && valuesOf(object, fn) };
@@ -145,7 +156,8 @@ function entryFor({ opened, options }: TaskContext, { manifest }: Item): Invento
   const entry =
     inventory.find(sender, manifest) ?? inventory.add({ sender, fn, apiVersion, kind, namespace, name, note });
   // A sender judges deletions by these, so it must not see them out of date.
-  if (entry.note !== note || entry.inherited || entry.counted || entry.obsolete) opened.writeBehind = false;
+  if (entry.note !== note || entry.inherited || entry.counted || entry.obsolete || entry.letGo)
+    opened.writeBehind = false;
   inventory.setNote(entry, note);
   // An object that is gone has no stored entry, so its entry starts afresh.
   if (entry.gone && !hasRun(entry)) inventory.update(entry, NO_OBJECT);

@@ -4,7 +4,9 @@ import { NO_OBJECT } from '../inventory/inventory.js';
 import type { OpenInventory } from '../inventory/manager.js';
 import { type InventoryEntry, referenceOf } from '../wire/inventory-report.js';
 import { LEFT_ALONE } from '../wire/task-encoding.js';
+import { handOver } from './claims.js';
 import { done, type ItemOutcome, removeObject } from './objects.js';
+import { isMarker } from './special-kinds.js';
 import { forEachItem, type Item, type TaskContext, TaskRefused } from './task-context.js';
 
 const RESTORED = 'the hub was restored or is a copy, so deletions need a release';
@@ -18,7 +20,7 @@ export const present = ({ gone, origin }: InventoryEntry): boolean => !gone && o
 export async function removeAll({ kube, opened, options, call }: TaskContext, items: readonly Item[]): Promise<void> {
   const { inventory } = opened;
   const { sender, fn, limit, release } = options;
-  const lineage = sender ? inventory.lineages.get(fn) : undefined;
+  const lineage = sender && !items.every(({ manifest }) => isMarker(manifest)) ? inventory.lineages.get(fn) : undefined;
   if (lineage?.held && !release) throw new TaskRefused(409, 'HubRestored', RESTORED);
   if (lineage) inventory.setLineage(fn, { ...lineage, held: undefined });
   const occupants = new Map(inventory.entries.filter(present).map((entry) => [entry.namespace, entry]));
@@ -29,6 +31,8 @@ export async function removeAll({ kube, opened, options, call }: TaskContext, it
     const occupant = kindId(manifest) === 'Namespace' ? occupants.get(manifest.metadata.name) : undefined;
     if (sender && (!entry || entry.uid !== received.metadata.uid)) {
       item.report(done(LEFT_ALONE, 'it is not in the inventory'));
+    } else if (entry && handOver(inventory, entry)) {
+      item.report(done('HandedOver'));
     } else if (entry && inventory.of(manifest).some((other) => other !== entry && present(other))) {
       inventory.drop(entry);
       item.report(done(LEFT_ALONE, 'another function sends it too'));
@@ -39,9 +43,10 @@ export async function removeAll({ kube, opened, options, call }: TaskContext, it
   }
 
   // The deletions are counted and stored before they are made, so that a crash cannot reset the count.
-  const refusal = await reserve(opened, release ? undefined : limit, [...planned.values()]);
+  const counted = [...planned].filter(([{ manifest }]) => !isMarker(manifest)).map(([, entry]) => entry);
+  const refusal = await reserve(opened, release ? undefined : limit, counted);
   await forEachItem([...planned.keys()], call, async (item) => {
-    if (refusal) throw refusal;
+    if (refusal && !isMarker(item.manifest)) throw refusal;
     const entry = planned.get(item);
     const outcome = await removeObject(kube, item.manifest, { fn, known: entry }, call);
     if (entry && release) inventory.recordReleased(release, entry);

@@ -1,4 +1,5 @@
 import { unescape } from 'node:querystring';
+import { abortable } from '../../platform/async/signals.js';
 import { messageOf } from '../../platform/errors.js';
 import { ApiError, hasCode } from '../../platform/kube/api-error.js';
 import { kindId, type KindName } from '../../platform/kube/kind-name.js';
@@ -6,21 +7,23 @@ import type { Kube } from '../../platform/kube/kube.js';
 import type { Manifest } from '../../platform/kube/object.js';
 import type { Call } from '../../platform/kube/transport.js';
 import type { Stored } from '../../platform/nats/bus.js';
-import { parseJson } from '../../platform/text/exact-json.js';
 import { quoted } from '../../platform/text/phrases.js';
 import { clip } from '../../platform/text/text.js';
 import type { InventoryManager } from '../inventory/manager.js';
 import type { SecretSource } from '../secrets/source.js';
+import type { PartReader } from '../wire/bodies.js';
 import { tokensOf } from '../wire/history.js';
 import { type ItemResult, LEFT_ALONE, type Task } from '../wire/task-encoding.js';
 import { LONGEST_NOTE, type Member, TaskHeader } from '../wire/tasks.js';
 import { admitItem, admitRules, admitTask, badRequest, type Collection, MOST_ITEMS } from './admit.js';
 import { ensureAll, followHistory } from './apply-task.js';
+import { letGoOfAll } from './claims.js';
 import { removeAll } from './deletions.js';
+import { requireKind } from './new-kinds.js';
 import { type ItemOutcome, done } from './objects.js';
+import { isMarker } from './special-kinds.js';
+import { bodiesOf, parseBody } from './task-bodies.js';
 import { type Item, type TaskOptions, TaskRefused } from './task-context.js';
-
-const utf8 = new TextDecoder();
 
 /** What an executor needs to act on one member, in a courier or in an agent. */
 export interface Target {
@@ -29,6 +32,8 @@ export interface Target {
   secrets: SecretSource;
   /** Whether tasks may touch the kind with this `kindId`. */
   allows: (kind: string) => Promise<boolean>;
+  /** Reads the stored bodies that a task refers to. */
+  partsFor: (task: Stored) => PartReader;
 }
 
 /**
@@ -40,7 +45,7 @@ export async function execute(
   manager: InventoryManager,
   message: Stored,
   task: Task | undefined,
-  call: Call,
+  call: Call & { signal: AbortSignal },
 ): Promise<{ items: ItemResult[]; outdatedReport?: number }> {
   let collection: Collection;
   try {
@@ -60,21 +65,26 @@ export async function execute(
   const source = message.header(TaskHeader.source);
   const rules = task.rules?.map(admitRules) ?? [];
   const deletes = task.method === 'DELETE' || rules.some((each) => each && 'recreate' in each);
+  const bodies = task.references
+    ? await abortable(bodiesOf(task, target.partsFor(message)), call.signal)
+    : task.bodies.map(parseBody);
   const outdatedReport = await manager.use(deletes, async (opened) => {
     const admitted: Item[] = [];
     const scopes = new Map<string, Promise<boolean>>();
     const permitted = new Map<string, Promise<boolean>>();
-    for (const [index, body] of task.bodies.entries()) {
+    for (const [index, body] of bodies.entries()) {
       const report: Item['report'] = (outcome) => {
         items[index] = { index, ...('error' in outcome ? failure(outcome.error, target) : outcome) };
       };
       try {
         if (opened.refusal) throw new ApiError(409, 'OtherOwner', opened.refusal);
-        const [manifest, own] = [admitItem(body, collection), rules[index]];
+        if (body instanceof ApiError) throw body;
+        const [manifest, own] = [admitItem(body.json, collection), rules[index]];
         if (own instanceof ApiError) throw own;
         const kind = kindId(manifest);
         // An object in the inventory may be deleted even if its kind is not allowed any more.
-        if (task.method !== 'DELETE' || !opened.inventory.find(options.sender, manifest)) {
+        const isKnown = task.method === 'DELETE' && opened.inventory.find(options.sender, manifest);
+        if (!isKnown && task.method !== 'UNLINK' && !(collection.extended && isMarker(manifest))) {
           if (!permitted.has(kind)) permitted.set(kind, target.allows(kind));
           if (!(await permitted.get(kind)))
             throw new ApiError(
@@ -96,7 +106,7 @@ export async function execute(
           return manifest.metadata.namespace !== undefined;
         });
         checkScope(manifest, namespaced);
-        admitted.push({ manifest, received: parseJson(utf8.decode(body)) as Item['received'], rules: own, report });
+        admitted.push({ manifest, received: body.json as Item['received'], content: body.content, rules: own, report });
       } catch (error) {
         report({ error });
       }
@@ -105,13 +115,14 @@ export async function execute(
     const context = { kube: target.kube, secrets: target.secrets, opened, options, call };
     try {
       await followHistory(context);
-      await (task.method === 'DELETE' ? removeAll : ensureAll)(context, admitted);
+      if (task.method === 'UNLINK') letGoOfAll(context, admitted);
+      else await (task.method === 'DELETE' ? removeAll : ensureAll)(context, admitted);
     } catch (error) {
       if (!(error instanceof TaskRefused)) throw error;
       for (const item of admitted) item.report({ error });
     }
   });
-  call.signal?.throwIfAborted();
+  call.signal.throwIfAborted();
   call.checkLease?.();
   return { items, outdatedReport };
 }
@@ -135,7 +146,7 @@ function optionsOf(message: Stored): TaskOptions {
 
 /** Throws unless the kind is served, and the one that the URI names. */
 async function isNamespaced({ kube }: Target, kind: KindName, uri: Collection, call: Call): Promise<boolean> {
-  const { plural, namespaced } = await kube.discovery.require(kind, call);
+  const { plural, namespaced } = await requireKind(kube, kind, call);
   if (plural !== uri.plural && !uri.extended)
     throw badRequest(`a ${kind.kind} belongs in ${plural}, and the URI names ${quoted(uri.plural)}`);
   return namespaced;

@@ -1,5 +1,6 @@
 import { messageOf } from '../../platform/errors.js';
 import { ApiError, hasCode } from '../../platform/kube/api-error.js';
+import { groupOf } from '../../platform/kube/kind-name.js';
 import type { Kube } from '../../platform/kube/kube.js';
 import { managersOf } from '../../platform/kube/managed-fields.js';
 import type { KubeObject, Manifest } from '../../platform/kube/object.js';
@@ -57,6 +58,8 @@ interface EnsureOptions {
   adopt: boolean;
   fn: string;
   known?: Known;
+  /** The function that has handed the object over. */
+  formerFn?: string;
   sent?: Sent;
   rules?: DeliveryRules;
   /** The same sender has created the object's namespace. */
@@ -71,7 +74,7 @@ interface EnsureOptions {
 export async function ensureObject(
   kube: Kube,
   manifest: Manifest,
-  { adopt, fn, known, sent, rules = {}, inOwnNamespace }: EnsureOptions,
+  { adopt, fn, formerFn, known, sent, rules = {}, inOwnNamespace }: EnsureOptions,
   call: Call,
 ): Promise<{ done: ItemOutcome; object: KubeObject; origin?: Origin }> {
   const labelledAs = (origin: Origin, existing?: KubeObject) => (wanted: Manifest) => {
@@ -113,7 +116,7 @@ export async function ensureObject(
       }
       const labelled = labelledAs(origin ?? 'adopted', existing);
       const drifted = Boolean(known?.drift && known.origin && known.uid === existing.metadata.uid);
-      const object = await updateObject(kube, existing, { manifest, labelled, fn, rules, drifted }, call);
+      const object = await updateObject(kube, existing, { manifest, labelled, fn, formerFn, rules, drifted }, call);
       if (!origin) return { done: done('Adopted'), object, origin: 'adopted' };
       const reason = object.metadata.resourceVersion === resourceVersion ? 'Unchanged' : 'Updated';
       return { done: done(reason), object, origin };
@@ -124,7 +127,9 @@ export async function ensureObject(
         const fix = 'a field is immutable: undo the change, or delete the object on the member to have it made anew';
         throw new Immutable(existing, `${fix} (${messageOf(error)})`, refusal);
       }
-      if (!hasCode(error, 409) || error.reason === 'Terminating' || attempt === ATTEMPTS) throw error;
+      if (!hasCode(error, 409) || error.reason === 'Terminating') throw error;
+      // The server's own reason is `Conflict`, which in an answer means that another sender holds the object.
+      if (attempt === ATTEMPTS) throw new ApiError(409, 'KeepsChanging', error.message);
     }
   }
 }
@@ -144,6 +149,17 @@ export async function withdrawFields(kube: Kube, existing: KubeObject, fn: strin
   await updateObject(kube, existing, { manifest, labelled: (bare) => bare, fn, rules: {}, drifted: false }, call);
 }
 
+/** The member may have stopped serving the version in which the object was sent. A CRD that is gone took it along. */
+async function getInAnyVersion(kube: Kube, manifest: Manifest, call: Call): Promise<KubeObject | undefined> {
+  try {
+    return await kube.get(manifest, call);
+  } catch (error) {
+    if (!hasCode(error, 404) || error.reason !== 'KindNotServed' || manifest.apiVersion === 'v1') throw error;
+    const served = await kube.discovery.find({ ...manifest, apiVersion: `${groupOf(manifest.apiVersion)}/*` }, call);
+    return served && kube.get({ ...manifest, apiVersion: served.apiVersion }, call);
+  }
+}
+
 /** Deletes an object, but only if clusterbus created it, which is checked by UID. A default account is only emptied. */
 export async function removeObject(
   kube: Kube,
@@ -151,7 +167,7 @@ export async function removeObject(
   { fn, known }: { fn: string; known: Known },
   call: Call,
 ): Promise<ItemOutcome> {
-  const existing = await kube.get(manifest, call);
+  const existing = await getInAnyVersion(kube, manifest, call);
   if (!existing) return done('Absent');
   const { uid, deletionTimestamp } = existing.metadata;
   if ((known?.uid ?? uid) !== uid || originOf(existing, known) !== 'created')

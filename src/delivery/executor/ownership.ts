@@ -69,12 +69,16 @@ export function revisionOf(object: KubeObject, fn: string): string | undefined {
 export const valuesOf = (object: KubeObject, fn: string): string =>
   digest(partIn(object, ownFields(managersOf(object), fn)), 12);
 
-/** An object's managers, with the function's joined into one that applies. With `exact`, it has intruders' fields too. */
-export function consolidated(object: KubeObject, fn: string, exact: boolean): FieldManager[] {
+/**
+ * An object's managers, with the function's and those of `formerFn` joined into one that applies. With `exact`, it has
+ * intruders' fields too.
+ */
+export function consolidated(object: KubeObject, fn: string, exact: boolean, formerFn = fn): FieldManager[] {
   const [managers, name] = [managersOf(object), managerOf(fn)];
-  const own = managers.filter(({ manager }) => manager === name);
+  const own = managers.filter(({ manager }) => manager === name || manager === managerOf(formerFn));
   const intruders = exact ? managers.filter(isIntruder) : [];
-  if (intruders.length === 0 && own.every(({ operation }) => operation === 'Apply')) return managers;
+  if (intruders.length === 0 && own.every(({ manager, operation }) => manager === name && operation === 'Apply'))
+    return managers;
   const fieldsV1 = fieldsOfAll([...own, ...intruders.map((each) => ({ fieldsV1: divided(each).settable }))]);
   const joined = { manager: name, operation: 'Apply', apiVersion: object.apiVersion, fieldsType: 'FieldsV1', fieldsV1 };
   const others = managers.filter((each) => !own.includes(each));

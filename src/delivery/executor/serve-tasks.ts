@@ -60,7 +60,11 @@ async function handle(
     const decoded = decodeTask(task.data);
     if (decoded) {
       const { id, task: content } = decoded;
-      const isLight = content?.bodies.length === 1 && task.data.length <= SMALL_TASK && manager.hasStoredEntries;
+      const isLight =
+        content?.bodies.length === 1 &&
+        !content.references &&
+        task.data.length <= SMALL_TASK &&
+        manager.hasStoredEntries;
       const limit = isLight ? limits.light : limits.heavy;
       const outcome = await limit.run(() => execute(context, manager, task, content, { signal, checkLease }), signal);
       const { outdatedReport } = outcome;

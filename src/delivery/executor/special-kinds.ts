@@ -1,4 +1,5 @@
 // The objects that a member's own controllers make or remove, and those that must never be made anew.
+import { SYSTEM_NAMESPACE } from '../../api/member-cluster.js';
 import { kindId, type KindName } from '../../platform/kube/kind-name.js';
 import type { Fields } from '../../platform/kube/managed-fields.js';
 import type { KubeObject, Manifest, Reference } from '../../platform/kube/object.js';
@@ -12,6 +13,18 @@ export function hasSecretData(manifest: Manifest): boolean {
   const isEmpty = (map: unknown): boolean => typeof map === 'object' && Object.keys(map ?? {}).length === 0;
   return isSecret(manifest) && !(isEmpty(data ?? {}) && isEmpty(stringData ?? {}));
 }
+
+export const isCrd = (kind: KindName): boolean => kindId(kind) === 'CustomResourceDefinition.apiextensions.k8s.io';
+
+/**
+ * A marker records which revision of a bundle a member has. It is clusterbus's own, so its kind needs no permission, and
+ * its deletion is never counted or held.
+ */
+export const isMarker = ({ apiVersion, kind, metadata: { namespace, name } }: Reference): boolean =>
+  kind === 'ConfigMap' &&
+  apiVersion === 'v1' &&
+  namespace === SYSTEM_NAMESPACE &&
+  name.startsWith('clusterbus-bundle-');
 
 export const isJob = (kind: KindName): boolean => kind.kind === 'Job' && kindId(kind) === 'Job.batch';
 

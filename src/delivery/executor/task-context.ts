@@ -34,6 +34,8 @@ export interface Item {
   manifest: Manifest;
   /** The object as it was received. */
   received: { metadata: { uid?: unknown } };
+  /** The `digest` of `received`. */
+  content: string;
   rules?: DeliveryRules;
   /**
    * Records the item's result. After an error that is not an `ApiError`, it is unknown whether the member has acted.

@@ -7,6 +7,7 @@ import type { KubeObject, Manifest } from '../../platform/kube/object.js';
 import type { Call } from '../../platform/kube/transport.js';
 import { canonical } from '../../platform/text/json.js';
 import type { DeliveryRules } from '../../sdk/delivery.js';
+import { withFilledInKept } from './filled-in.js';
 import { withKeptFields } from './kept-fields.js';
 import { merged, overwrite, type Removes } from './overwrite.js';
 import { consolidated, isIntruder, managerOf, ownFields, setManagers, withDroppedFieldsTaken } from './ownership.js';
@@ -18,6 +19,8 @@ export interface Update {
   /** Adds clusterbus's own label and annotation. */
   labelled: (manifest: Manifest) => Manifest;
   fn: string;
+  /** The function that has handed the object over. Its fields become `fn`'s, so those that `fn` does not send go. */
+  formerFn?: string;
   rules: DeliveryRules;
   /** Someone has edited the object on the member. */
   drifted: boolean;
@@ -34,12 +37,13 @@ export async function updateObject(kube: Kube, existing: KubeObject, update: Upd
 async function write(
   kube: Kube,
   existing: KubeObject,
-  { manifest, labelled, fn, rules, drifted }: Update,
+  { manifest, labelled, fn, formerFn, rules: stated, drifted }: Update,
   call: Call,
 ): Promise<{ object: KubeObject; overwritten?: true }> {
   const options = { ...call, manager: managerOf(fn) };
+  const rules = withFilledInKept(stated, manifest, existing);
   const exact = rules.drift === 'Exact';
-  const managers = consolidated(existing, fn, exact);
+  const managers = consolidated(existing, fn, exact, formerFn);
   const [own, all] = [ownFields(managers, fn), fieldsOfAll(managers)];
   const wanted = labelled(withKeptFields(manifest, rules, existing, { own, all }));
   if (dropsHeadless(existing, own, wanted)) {

@@ -91,7 +91,7 @@ export class Drift {
     const due: InventoryEntry[] = [];
     for (const [entry, seen] of this.#suspects) {
       const clean = seen !== undefined && seen === expectedOf(entry) && !entry.drift;
-      const cleared = clean || !this.inventory.has(entry) || (entry.left && !entry.uid);
+      const cleared = clean || !this.inventory.has(entry) || (entry.left === true && !entry.uid) || entry.waiting;
       if (!cleared && performance.now() < (this.#findings.get(entry)?.next ?? 0)) continue;
       this.#suspects.delete(entry);
       if (!cleared) due.push(entry);

@@ -35,7 +35,11 @@ export class InventoryReporter {
     for (const number of last ? inventory.unreported : inventory.parts.keys()) {
       const entries = [...(inventory.parts[number] ?? [])];
       const data = pack(JSON.stringify({ v: 1, entries }));
-      const part = { digest: digestOfPart(data), drift: Math.max(0, ...entries.map(({ drift = 0 }) => drift)) };
+      const part = {
+        digest: digestOfPart(data),
+        drift: Math.max(0, ...entries.map(({ drift = 0 }) => drift)),
+        ...(entries.some(({ waiting }) => waiting) && { waiting: true }),
+      };
       if (!last || part.digest !== this.#parts[number]?.digest)
         await bus.publish(inventorySubject(member, number), data);
       this.#parts[number] = part;

@@ -44,10 +44,12 @@ export class Outdated extends Error {}
 
 /**
  * Whether the member has definitely refused. Other failures may be temporary, and must stop the task: objects created
- * without a stored entry might never be pruned.
+ * without a stored entry might never be pruned. But a webhook that is down counts as a refusal, since the task may be
+ * the very one that mends it.
  */
 const isRefusal = (error: unknown): error is ApiError =>
-  error instanceof ApiError && error.code < 500 && ![401, 408, 429].includes(error.code);
+  error instanceof ApiError &&
+  (error.code < 500 ? ![401, 408, 429].includes(error.code) : error.message.includes('failed calling webhook'));
 
 /**
  * Stores an inventory in ConfigMaps on its member. They are named after the MemberCluster's name, which survives a

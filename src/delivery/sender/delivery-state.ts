@@ -40,7 +40,7 @@ const positions = z
   });
 
 /** Times in a state are milliseconds since 1970. */
-const timer = z.object({ count: z.number(), due: z.number().optional() }).optional();
+const timer = z.object({ count: z.number(), due: z.number().optional(), since: z.number().optional() }).optional();
 
 const taskSchema = z.object({
   id: z.string(),
@@ -100,6 +100,8 @@ export const deliveryStateSchema = z.object({
   rebuilt: z.enum(['unanswered', 'answered']).optional(),
   /** The lineage that the tasks give the member. It stands in for that of an executor that keeps none. */
   lineage: lineageSchema.optional(),
+  /** The last report showed a sender that waits for an object which another holds. */
+  contested: z.boolean().optional(),
   /** When to send what failed again. */
   retry: timer,
   /** When to check whether the unanswered tasks are still on the bus. */
@@ -218,6 +220,24 @@ export function retryable({ failed, stuck, tasks, unsent }: DeliveryState): numb
 /** Since when the oldest unanswered object has waited, or `Infinity`. */
 export const waitingSince = ({ tasks, unsentSince = Infinity }: DeliveryState): number =>
   Math.min(unsentSince, ...tasks.map(({ since }) => since));
+
+/** The first few skipped objects of each group. An add-on does not mind a namespace that is the member's own. */
+export function leftAloneOf(
+  { skipped }: DeliveryState,
+  { entries }: ObjectSet,
+  groupsOf: NonNullable<SendOptions['groups']>,
+): NonNullable<Delivery['leftAlone']> {
+  const groups: NonNullable<Delivery['leftAlone']> = new Map();
+  for (const position of ascending(skipped)) {
+    const { object, method } = entries[position] ?? {};
+    if (!object || method !== 'POST' || object.kind === 'Namespace') continue;
+    const { name, namespace } = object.metadata;
+    const named = { kind: object.kind, ...(namespace && { namespace }), name };
+    for (const group of groupsOf(object))
+      groups.set(group, [...(groups.get(group) ?? []), named].slice(0, NAMED_FAILURES));
+  }
+  return groups;
+}
 
 export function deliveryOf(state: DeliveryState, { entries }: ObjectSet, groupsOf: SendOptions['groups']): Delivery {
   const { tasks, unsent, skipped, failed } = state;

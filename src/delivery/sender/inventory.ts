@@ -2,6 +2,7 @@
 import { concurrencyLimit } from '../../platform/async/parallel.js';
 import type { Bus } from '../../platform/nats/bus.js';
 import type { Inventory, InventoryItem } from '../../sdk/delivery.js';
+import { hasRun } from '../executor/special-kinds.js';
 import {
   DELETION_WINDOW,
   entryId,
@@ -23,11 +24,32 @@ const ATTEMPTS = 3;
 /** The members of a batch run side by side, and must not all have their inventories in memory at once. */
 const limitReads = concurrencyLimit(16);
 
-/** A member's last report, as one sender sees it, and its sequence. `entries` are the sender's own, as reported. */
-export async function inventoryOf(
-  bus: Bus,
-  { member, sender }: Recipient,
-): Promise<{ seq: number; inventory?: Inventory; entries?: InventoryEntry[]; header?: ReportHeader }> {
+export function itemOf(entry: InventoryEntry, sender: string): InventoryItem {
+  const { metadata, ...kind } = referenceOf(entry);
+  const isOwn = entry.sender === sender;
+  return {
+    ...kind,
+    metadata: { ...metadata, labels: entry.labels },
+    id: entryId(entry),
+    origin: entry.origin === undefined ? 'theirs' : isOwn ? entry.origin : 'shared',
+    note: isOwn ? entry.note : undefined,
+    inherited: entry.inherited === true,
+    ...(isOwn && entry.obsolete && { obsolete: entry.obsolete }),
+    ...(isOwn && entry.exclusive && { exclusive: true }),
+  };
+}
+
+/** A member's last report, as one sender sees it. */
+interface ReadInventory {
+  seq: number;
+  inventory?: Inventory;
+  /** The sender's own entries of objects that are there. */
+  entries?: InventoryEntry[];
+  all?: InventoryEntry[];
+  header?: ReportHeader;
+}
+
+export async function inventoryOf(bus: Bus, { member, sender }: Recipient): Promise<ReadInventory> {
   for (let attempt = 1; ; attempt++) {
     const { seq, time, header } = await readReport(bus, member);
     const all = header && (await limitReads(() => readEntries(bus, member, header)));
@@ -35,25 +57,16 @@ export async function inventoryOf(
     if (!all) continue;
 
     const present = all.filter(({ uid, gone }) => uid !== undefined && !gone);
-    const objects = present.map((entry): InventoryItem => {
-      const { metadata, ...kind } = referenceOf(entry);
-      return {
-        ...kind,
-        metadata: { ...metadata, labels: entry.labels },
-        id: entryId(entry),
-        origin: entry.origin === undefined ? 'theirs' : entry.sender === sender ? entry.origin : 'shared',
-        note: entry.sender === sender ? entry.note : undefined,
-        inherited: entry.inherited === true,
-        ...(entry.sender === sender && entry.obsolete && { obsolete: entry.obsolete }),
-      };
-    });
+    // A Job that has run and gone stays in the inventory. Only its sender can say when that may be forgotten.
+    const pastJobs = all.filter((entry) => entry.sender === sender && entry.exclusive && entry.gone && hasRun(entry));
+    const objects = [...present, ...pastJobs].map((entry) => itemOf(entry, sender));
     const recent = header.deleted.filter(({ age }) => age + Math.max(0, Date.now() - time) < DELETION_WINDOW);
     // A deletion in progress is counted already, but its object is still listed. It must not count twice.
     const begun = present.filter(({ counted }) => counted).length;
     const deletions = Math.max(0, recent.reduce((sum, { count }) => sum + count, 0) - begun);
     const { released, problem } = header;
     const entries = present.filter((entry) => entry.sender === sender);
-    return { seq, inventory: { objects, deletions, released, problem }, entries, header };
+    return { seq, inventory: { objects, deletions, released, problem }, entries, all, header };
   }
 }
 
@@ -75,6 +88,7 @@ export async function compareWithInventory(
 ): Promise<void> {
   const isNew = seq !== state.report?.seq;
   state.report = { seq, cluster: header?.cluster };
+  state.contested = header?.parts.some(({ waiting }) => waiting) === true || undefined;
   // The number of the last drift finding that was acted on. It is unset if this session has not been compared yet.
   const since = state.compared?.session === header?.session ? state.compared?.drift : undefined;
   const inFull = since === undefined || (isNew && state.rebuilt !== undefined);
@@ -100,7 +114,9 @@ export async function compareWithInventory(
     const comparable = inFull && !tooNew.has(position) && (since === undefined || !state.failed.has(position));
     const differs = comparable && (entry?.stamp !== requested || entry.inherited === true);
     // Drift counts even while a task is unanswered, because that task may have been applied before the drift.
-    if (method === 'DELETE' ? rebuilding : differs || (entry?.drift ?? 0) > (since ?? 0)) state.unsent.add(position);
+    const hasDrifted = (entry?.drift ?? 0) > (since ?? 0);
+    const isDue = { POST: differs || hasDrifted, DELETE: rebuilding, UNLINK: comparable && entry && !entry.letGo };
+    if (isDue[method]) state.unsent.add(position);
     else if (rebuilding && entry?.left) state.skipped.add(position);
   }
 }

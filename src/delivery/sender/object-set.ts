@@ -12,7 +12,7 @@ export interface Entry {
   /** Identifies the object, and sorts in the order of sending. */
   key: string;
   object: Manifest;
-  method: 'POST' | 'DELETE';
+  method: 'POST' | 'DELETE' | 'UNLINK';
   stage?: number;
   /** It needs `Destination.extended`. */
   extended?: boolean;
@@ -21,8 +21,6 @@ export interface Entry {
   /** A digest of what is requested for the object: its content and options, or its deletion. */
   requested: string;
   rules?: DeliveryRules;
-  /** The object and its rules as JSON, once a task has needed them. */
-  encoded?: { body: Uint8Array; rules: Uint8Array };
   /** Why it cannot be sent. */
   refusal?: string;
 }
@@ -90,7 +88,16 @@ function compute(objects: readonly Manifest[], options: SendOptions): ObjectSet 
       const requested = requestDigest(hashOf(object), adopt, note, rulesDigest(rules));
       if (hasSecretData(object) || (isSecret(object) && !anyKind && !rules?.secret))
         throw new PermanentError('ctx.send refuses Secrets: they never travel on the bus');
-      return { key, object, method: 'POST', stage, extended: anyKind || isSecret(object), headers, requested, rules };
+      return {
+        key,
+        object,
+        method: 'POST',
+        stage,
+        extended: anyKind || isSecret(object) || undefined,
+        headers,
+        requested,
+        rules,
+      };
     })
     .sort(byKey);
   const index = entries.map(lineOf);
@@ -120,7 +127,7 @@ export function forLevel(set: ObjectSet, level: number | undefined): ObjectSet {
   return known;
 }
 
-const tooOld = (what: string): string => `its agent or courier is too old to ${what}: upgrade that`;
+export const tooOld = (what: string): string => `its agent or courier is too old to ${what}: upgrade that`;
 
 function entryWithoutRules(entry: Entry): Entry {
   const { key, method, stage, headers, rules } = entry;
@@ -163,6 +170,23 @@ function withRemovals(
     ...set.entries.filter(({ object }) => !removed.has(objectKey(object))),
     ...removals.sort(byKey).reverse(),
   ];
+  const index = entries.map(lineOf);
+  return { ...set, id: digest(index, 24), entries, index };
+}
+
+/** Adds the end of the sender's claim on each of these objects that the set neither sends nor removes. */
+export function withClaimsEnded(set: ObjectSet, objects: readonly Reference[]): ObjectSet {
+  if (objects.length === 0) return set;
+  const taken = new Set(set.entries.map(({ object }) => objectKey(object)));
+  const added = objects.flatMap((reference): Entry[] => {
+    const { key } = placeOf(reference, undefined);
+    if (taken.size === taken.add(objectKey(reference)).size) return [];
+    const { name, namespace, uid = '' } = reference.metadata;
+    const object = { apiVersion: reference.apiVersion, kind: reference.kind, metadata: { name, namespace } };
+    return [{ key, object, method: 'UNLINK', extended: true, headers: {}, requested: `unlink ${uid}` }];
+  });
+  if (added.length === 0) return set;
+  const entries = [...set.entries, ...added.sort(byKey)];
   const index = entries.map(lineOf);
   return { ...set, id: digest(index, 24), entries, index };
 }

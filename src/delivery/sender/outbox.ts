@@ -12,9 +12,17 @@ import { formatName } from '../../platform/text/phrases.js';
 import type { Delivery, Inventory, SendOptions } from '../../sdk/delivery.js';
 import { needsRelease } from '../wire/history.js';
 import { readReport, type Report } from '../wire/inventory-report.js';
-import { deliveryOf, type DeliveryState, deliveryStateSchema, storedState, waitingSince } from './delivery-state.js';
+import {
+  deliveryOf,
+  type DeliveryState,
+  deliveryStateSchema,
+  leftAloneOf,
+  storedState,
+  waitingSince,
+} from './delivery-state.js';
 import { inventoryOf } from './inventory.js';
-import { setOf } from './object-set.js';
+import { claimsToEnd } from './letting-go.js';
+import { setOf, withClaimsEnded } from './object-set.js';
 import { lateAfter, sendRound } from './round.js';
 import type { Recipient, SendScope } from './scope.js';
 
@@ -40,8 +48,8 @@ export class Outbox {
   /** The sequence of the first report that the run relied on, of each member. */
   readonly #reports = new Map<string, number>();
   readonly #allowed = new Set<string>();
-  /** When the first member will be late. */
-  #lateAt = Infinity;
+  /** When the first member will be late, or a claim on an object is to be looked at. */
+  #runAgainAt = Infinity;
 
   /**
    * `previous` is what `close` gave as `deliveries` in the last run, if that can be trusted. `changes` are the
@@ -78,8 +86,8 @@ export class Outbox {
     const { source } = options;
     const recipient = { ...this.#recipientOf(target, 'ctx.send'), source, anyKind: options.anyKind };
     const { member } = recipient;
-    const set = setOf(objects, options);
-    for (const kind of set.anyKind && definition.sends?.length ? [] : set.kinds) {
+    const given = setOf(objects, options);
+    for (const kind of given.anyKind && definition.sends?.length ? [] : given.kinds) {
       // A Secret in a set has the rule `secret`, so the courier decides whether the member may have it.
       if (kind === 'Secret' && definition.sends?.length) continue;
       if (!this.#allowed.has(kind) && !definition.sends?.some((declared) => kindId(declared) === kind)) {
@@ -91,6 +99,8 @@ export class Outbox {
       throw new PermanentError(`ctx.send was called twice for ${formatName(member)}: give all its objects in one call`);
     this.#after.set(key, undefined);
     const previous = this.#stateOf(key);
+    const [wasContested, reportBefore] = [previous?.contested === true, previous?.report?.seq];
+    const set = withClaimsEnded(given, await claimsToEnd(bus, recipient, options, wasContested));
     // If the report is newer than the watcher knew, the dependency on the old one causes another run.
     const reported = ({ kind, name }: Dependency): boolean => kind === INVENTORY && name === member.name;
     const reportIfNew = async (always: boolean): Promise<Report | undefined> =>
@@ -101,10 +111,14 @@ export class Outbox {
     this.#after.set(key, state);
     if (!this.#reports.has(key)) this.#reports.set(key, state.report?.seq ?? 0);
 
+    // The round has read a report that `claimsToEnd` may not have seen, and that causes no further run by itself.
+    if (state.contested && state.report?.seq !== reportBefore) this.#runAgainAt = Date.now();
+
     const delivery = deliveryOf(state, set, options.groups);
+    if (options.groups && set.anyKind) delivery.leftAlone = leftAloneOf(state, set, options.groups);
     const lateAt = recipient.away ? 0 : waitingSince(state) + lateAfter(fleetSize);
     if (delivery.pending > 0 && lateAt <= Date.now() + CLOCK_TOLERANCE) delivery.late = true;
-    else if (delivery.pending > 0) this.#lateAt = Math.min(this.#lateAt, lateAt);
+    else if (delivery.pending > 0) this.#runAgainAt = Math.min(this.#runAgainAt, lateAt);
     if (source && state.report?.cluster === source) delivery.isSource = true;
     return delivery;
   }
@@ -118,7 +132,7 @@ export class Outbox {
     const kept = this.#after.size > 0 ? [...this.#after.keys()].flatMap((key) => this.#toKeep(key)) : [...this.#before];
     const due = current.reduce(
       (soonest, [, { retry, check }]) => Math.min(soonest, retry?.due ?? Infinity, check?.due ?? Infinity),
-      this.#lateAt,
+      this.#runAgainAt,
     );
     return {
       deliveries: kept.length > 0 ? Object.fromEntries(kept) : undefined,

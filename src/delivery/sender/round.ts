@@ -29,6 +29,12 @@ import { storeIndex, transitionFrom } from './set-index.js';
 export const lateAfter = (fleetSize = 0): number => Math.min(30_000, Math.max(2000, 5 * fleetSize));
 
 /**
+ * An add-on's objects are often refused until its own webhook is up, while a rollout's time runs. So their backoff stays
+ * within 5 s, or this share of the time for which they have been failing: 30 s after ten minutes.
+ */
+const [QUICK_RETRY, RETRY_SHARE] = [5000, 1 / 20];
+
+/**
  * One `ctx.send`: reads the member's answers, and sends what the member still lacks. It modifies `previous`.
  *
  * A member that is at a known set gets the step from that set to this one, which usually costs one message and no read.
@@ -75,6 +81,8 @@ export async function sendRound(
   // been lost.
   const lost = isDue(state.check) || (!progressed && !setChanged) ? await findLost(bus, recipient, state) : [];
   takeBack(state, lost);
+  // A new revision of an add-on gets the quick retries anew.
+  if (setChanged && set.anyKind) state.retry = undefined;
   for (const position of isDue(state.retry) ? retryable(state) : []) state.unsent.add(position);
   const isNewSession = report?.header?.session !== state.compared?.session;
   const reported = isNewSession ? report?.header?.lineages?.[definition.name] : undefined;
@@ -143,17 +151,21 @@ const isDue = (timer: DeliveryState['retry']): boolean => (timer?.due ?? Infinit
 /** Sets the two timers, each of which backs off while nothing improves. */
 function schedule(
   { settings, fleetSize }: SendScope,
-  { away }: Recipient,
+  { away, anyKind }: Recipient,
   state: DeliveryState,
   progressed: boolean,
 ): void {
   const { first, most } = settings.backoff;
-  const next = (timer: DeliveryState['retry'], start: number): DeliveryState['retry'] => {
+  const next = (timer: DeliveryState['retry'], start: number, longest = most): DeliveryState['retry'] => {
     const count = (timer?.count ?? 0) + 1;
-    return timer?.due === undefined || isDue(timer) ? { count, due: Date.now() + backoff(count, start, most) } : timer;
+    return timer?.due === undefined || isDue(timer)
+      ? { count, due: Date.now() + backoff(count, start, longest) }
+      : timer;
   };
+  const { count = 0, since = Date.now() } = state.retry ?? {};
+  const longest = anyKind ? Math.min(most, Math.max(QUICK_RETRY, (Date.now() - since) * RETRY_SHARE)) : most;
   if (state.failed.size === 0) state.retry = undefined;
-  else state.retry = retryable(state).length > 0 ? next(state.retry, first) : { count: state.retry?.count ?? 0 };
+  else state.retry = { count, ...(retryable(state).length > 0 && next(state.retry, first, longest)), since };
   if (progressed || state.tasks.length === 0) state.check = undefined;
   // A member that comes back reports its inventory, which causes a check anyway.
   if (state.tasks.length > 0)

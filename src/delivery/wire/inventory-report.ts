@@ -67,12 +67,24 @@ export const entrySchema = z.object({
   inherited: z.boolean().optional(),
   /** Its deletion was begun, and has been counted against the limit. */
   counted: z.boolean().optional(),
+  /** It was last sent with the rule `exclusive`. */
+  exclusive: z.boolean().optional(),
+  /** Its sender was refused, because another holds the object. Such an entry is `gone`. */
+  waiting: z.boolean().optional(),
+  /** Its sender has let go of the object, so another may take it over. */
+  letGo: z.boolean().optional(),
+  /** The function that has handed the object over, and whose fields are still in it. */
+  formerFn: word.optional(),
   /** It differs from what the last task left. Each finding has a higher number than those before it in a session. */
   drift: z.int().optional(),
   /** It is not on the member. Such an entry is reported, but stored only for a Job that has run. */
   gone: z.boolean().optional(),
 });
 export type InventoryEntry = z.output<typeof entrySchema>;
+
+/** Whether the entry's sender manages the object. */
+export const holds = ({ origin, gone, left, letGo }: InventoryEntry): boolean =>
+  origin !== undefined && !gone && !left && !letGo;
 
 /** By the name of the sending function. */
 export const lineagesSchema = z.record(word, lineageSchema);
@@ -95,8 +107,8 @@ const headerSchema = z.object({
   session: word,
   /** The UID of the member's kube-system namespace. */
   cluster: word,
-  /** `drift` is the highest number of a drift finding in the part. */
-  parts: z.array(z.object({ digest: word, drift: z.int() })).max(INVENTORY_PARTS),
+  /** `drift` is the highest number of a drift finding in the part. `waiting` is set if it is in any of its entries. */
+  parts: z.array(z.object({ digest: word, drift: z.int(), waiting: z.boolean().optional() })).max(INVENTORY_PARTS),
   /** `age` is in milliseconds, so that the member's clock does not matter. */
   deleted: z.array(z.object({ age: z.number(), count: z.int().min(0) })).max(100),
   released: releasedSchema.optional(),

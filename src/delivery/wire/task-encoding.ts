@@ -13,7 +13,7 @@ const LONGEST_ID = 1024;
 
 /**
  * A task's `Destination`. An executor of level 0 refuses `extended`, which it would get wrong: there the plural in the
- * URI may be a guess, and an item may be a Secret without data.
+ * URI may be a guess, the method may be `UNLINK`, and an item may be a stub or a Secret without data.
  */
 export const Destination = { plain: 'api', extended: 'api-extended' } as const;
 
@@ -27,6 +27,8 @@ export interface Task {
   bodies: Uint8Array[];
   /** If any body has `DeliveryRules`: for each, those as JSON, or no bytes. */
   rules?: Uint8Array[];
+  /** If any body is a stub: for each, its `formatReference`, or ''. */
+  references?: string[];
 }
 
 const itemSchema = z.object({
@@ -70,7 +72,14 @@ interface Head {
 
 interface Messages {
   ClusterMessage: { Head: Partial<Head> | null; Body: Uint8Array };
-  ControlMultiTask: { Destination: string; Method: string; URI: string; Body: Uint8Array[]; Rules?: Uint8Array[] };
+  ControlMultiTask: {
+    Destination: string;
+    Method: string;
+    URI: string;
+    Body: Uint8Array[];
+    Rules?: Uint8Array[];
+    References?: string[];
+  };
   ControllerTaskResponse: { Timestamp: number; StatusCode: number; Body: Uint8Array };
 }
 
@@ -99,10 +108,17 @@ function read<Name extends keyof Messages>(name: Name, data: Uint8Array): Messag
   }
 }
 
-export function encodeTask({ id, cluster, destination, method, uri, bodies, rules }: Task): Uint8Array {
+export function encodeTask({ id, cluster, destination, method, uri, bodies, rules, references }: Task): Uint8Array {
   return write('ClusterMessage', {
     Head: { MessageID: id, Command: CONTROL_MULTI_REQ, ClusterSelector: cluster },
-    Body: write('ControlMultiTask', { Destination: destination, Method: method, URI: uri, Body: bodies, Rules: rules }),
+    Body: write('ControlMultiTask', {
+      Destination: destination,
+      Method: method,
+      URI: uri,
+      Body: bodies,
+      Rules: rules,
+      References: references,
+    }),
   });
 }
 
@@ -117,8 +133,16 @@ export function decodeTask(data: Uint8Array): { id: string; task?: Task } | unde
   if (id.length > LONGEST_ID) return undefined;
   const body = Command === CONTROL_MULTI_REQ ? read('ControlMultiTask', message.Body) : undefined;
   if (!body) return { id };
-  const { Destination: destination, Method: method, URI: uri, Body: bodies, Rules: rules = [] } = body;
-  return { id, task: { id, cluster, destination, method, uri, bodies, ...(rules.length > 0 && { rules }) } };
+  const {
+    Destination: destination,
+    Method: method,
+    URI: uri,
+    Body: bodies,
+    Rules: rules,
+    References: references,
+  } = body;
+  const optional = { ...(rules?.length && { rules }), ...(references?.length && { references }) };
+  return { id, task: { id, cluster, destination, method, uri, bodies, ...optional } };
 }
 
 export function encodeResult({ id, cluster, timestamp, code, items = [] }: Result): Uint8Array {
@@ -146,7 +170,9 @@ export function decodeResult(data: Uint8Array): Result | undefined {
 const namedSchema = z.object({ metadata: z.object({ name: z.string(), namespace: z.string().optional() }) });
 
 export type TaskDescription =
-  | ({ type: 'task' } & Omit<Task, 'bodies' | 'rules'> & { items: { name?: string; namespace?: string }[] })
+  | ({ type: 'task' } & Omit<Task, 'bodies' | 'rules' | 'references'> & {
+        items: { name?: string; namespace?: string }[];
+      })
   | ({ type: 'result' } & Required<Result>);
 
 /** A task or a result as plain JSON, or `undefined` for garbage. Of a task's objects it has only the names. */
@@ -155,6 +181,6 @@ export function describeTask(subject: string, data: Uint8Array): TaskDescription
   if (result) return { type: 'result', ...result, items: result.items ?? [] };
   const task = subject.startsWith(`${TASKS}.`) ? decodeTask(data)?.task : undefined;
   if (!task) return undefined;
-  const { bodies, rules, ...head } = task;
+  const { bodies, rules, references, ...head } = task;
   return { type: 'task', ...head, items: bodies.map((body) => decode(namedSchema, body)?.metadata ?? {}) };
 }

@@ -86,7 +86,7 @@ export class AwaitedJob {
     const [obstacles, busy] = [this.obstacles(), this.#busy];
     return (synced) => {
       if (!this.prunes || synced?.status === 'True') return obstacles;
-      const failed = synced?.reason === 'Failed';
+      const failed = synced?.reason === 'Failed' || synced?.reason === 'Conflict';
       // The condition names the objects that were refused, which a record does not.
       if (obstacles.length > 0)
         return obstacles.map((each) =>

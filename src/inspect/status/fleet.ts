@@ -42,7 +42,7 @@ function healthOf(cluster: MemberCluster, failure: string | undefined): [Health,
   // An agent that has yet to join has not failed.
   if (provisioned?.status === 'True' && ready?.status === 'False' && ready.reason !== 'NoAgent')
     return ['failing', ready.message];
-  if (synced?.status === 'False' && synced.reason === 'Failed') return ['failing', synced.message];
+  if (synced?.status === 'False' && ['Failed', 'Conflict'].includes(synced.reason)) return ['failing', synced.message];
   const bundles = bundleTroubleOf(cluster);
   if (bundles?.[0] === 'failing') return bundles;
   const held = conditionOf({ conditions }, 'DeletionsHeld');

@@ -136,13 +136,13 @@ export const COURIER_USER = user(
     `${INTERNAL}.inbox.>`,
     REPLIES,
     ...api(['STREAM.INFO', 'STREAM.MSG.DELETE', 'CONSUMER.LIST'], TASKS_STREAM),
-    ...api(['STREAM.MSG.GET'], TASKS_STREAM, STATE_STREAM),
+    ...api(['STREAM.MSG.GET'], TASKS_STREAM, STATE_STREAM, SENT_STREAM),
     ...api(['STREAM.PURGE'], TASKS_STREAM, RESULTS_STREAM, INVENTORY_STREAM),
     ...manageSubjects(TASKS_STREAM),
     // A courier of an earlier release pulls from consumers, and gets these rights during an upgrade.
     ...pullSubjects(TASKS_STREAM, '*'),
   ],
-  [`${INTERNAL}.couriers`, `${INTERNAL}.member.*.*.agent`, `${INTERNAL}.member.*.*.secrets`],
+  [`${INTERNAL}.couriers`, ...['agent', 'secrets', 'body'].map((call) => `${INTERNAL}.member.*.*.${call}`)],
 );
 
 export const DISPATCHER_USER = user(

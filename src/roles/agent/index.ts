@@ -5,6 +5,8 @@ import { serveTasks } from '../../delivery/executor/serve-tasks.js';
 import { SealedSecrets, SecretNews } from '../../delivery/secrets/sealed-secrets.js';
 import { type AgentCall, callCourier, type Reply } from '../../delivery/wire/agent-calls.js';
 import { inboxPrefix } from '../../delivery/wire/agent-subjects.js';
+import type { PartReader } from '../../delivery/wire/bodies.js';
+import { partsFromCourier } from '../../delivery/wire/body-calls.js';
 import { TaskQueue } from '../../delivery/wire/task-queue.js';
 import { retryForever } from '../../platform/async/retry.js';
 import { abortable } from '../../platform/async/signals.js';
@@ -67,9 +69,10 @@ export async function runAgent(role: RoleContext, identity: Identity): Promise<v
           () => true,
         );
     const hub = { uid: hubUid, has };
+    const partsFor = ({ seq }: { seq: number }): PartReader => partsFromCourier(bus, member, seq);
     const secrets = new SealedSecrets({ bus, member, news }, leaseSignal);
     await serveTasks(
-      { member, kube, hub, secrets, allows, bus, settings, checkLease, openQueue, log },
+      { member, kube, hub, secrets, allows, partsFor, bus, settings, checkLease, openQueue, log },
       leaseSignal,
     ).catch((error: unknown) => {
       if (!leaseSignal.aborted) log.error(messageOf(error));

@@ -48,3 +48,71 @@ test('a port that the member added stays, also when a change on the hub clashes 
   expect((await repairedAfter(service('more', [ports[0]]), { spec: { ports } })).spec.ports).toMatchObject(ports);
   await expect(ensure(service('more', [{ name: 'own', port: 91 }]))).rejects.toMatchObject({ code: 422 });
 });
+
+describe("what a member's controller fills in", () => {
+  const CERTIFICATE = btoa('-----BEGIN CERTIFICATE-----\nfilled in');
+  const rule = (resource) => ({
+    apiGroups: ['a.example'],
+    apiVersions: ['*'],
+    operations: ['CREATE'],
+    resources: [resource],
+  });
+  const webhookWith = (name, caBundle) => ({
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind: 'MutatingWebhookConfiguration',
+    metadata: { name },
+    webhooks: [
+      {
+        name: 'hook.example.com',
+        admissionReviewVersions: ['v1'],
+        sideEffects: 'None',
+        timeoutSeconds: 10,
+        clientConfig: { service: place('absent'), caBundle },
+        rules: [rule('sent')],
+      },
+    ],
+  });
+  const set = (path, value) => ({ op: 'add', path: `/webhooks/0/${path}`, value });
+  const filled = [set('clientConfig/caBundle', CERTIFICATE), set('rules', [rule('filled')])];
+
+  async function sentAgainAfter(manifest, patch, manager) {
+    const { uid } = (await ensure(manifest)).metadata;
+    const patched = await kube.patch(manifest, patch, { manager });
+    return { patched, object: await ensure(manifest, { uid, origin: 'created', drift: 1 }) };
+  }
+
+  test.each([undefined, '', 'Cg=='])(
+    "a webhook's caBundle of %j and its rules stay, with no write",
+    async (caBundle) => {
+      const { patched, object } = await sentAgainAfter(
+        webhookWith(`open-${caBundle?.length}`, caBundle),
+        filled,
+        'webhook',
+      );
+      expect(object).toEqual(patched);
+    },
+  );
+
+  test("a real caBundle is put back, and so is a person's edit of the rules", async () => {
+    const real = btoa('-----BEGIN CERTIFICATE-----\nsent');
+    const [hook] = (await sentAgainAfter(webhookWith('real', real), filled, 'webhook')).object.webhooks;
+    expect(hook).toMatchObject({ clientConfig: { caBundle: real }, rules: [rule('sent')] });
+    const [edited] = (await sentAgainAfter(webhookWith('edited', ''), filled, 'kubectl-edit')).object.webhooks;
+    expect(edited).toMatchObject({ clientConfig: { caBundle: CERTIFICATE }, rules: [rule('sent')] });
+  });
+
+  test("an aggregated ClusterRole's rules stay", async () => {
+    const role = {
+      apiVersion: 'rbac.authorization.k8s.io/v1',
+      kind: 'ClusterRole',
+      metadata: { name: 'aggregated' },
+      aggregationRule: { clusterRoleSelectors: [{ matchLabels: { 'example.com/aggregate': 'true' } }] },
+      rules: [],
+    };
+    const part = { ...role, metadata: { name: 'part', labels: { 'example.com/aggregate': 'true' } } };
+    const rules = [{ apiGroups: [''], resources: ['pods'], verbs: ['get'] }];
+    await kube.create({ ...part, aggregationRule: undefined, rules });
+    const { object } = await sentAgainAfter(role, { rules }, 'clusterrole-aggregation-controller');
+    expect(object.rules).toEqual(rules);
+  });
+});

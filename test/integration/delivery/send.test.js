@@ -2,7 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { ConfigMap, Namespace } from 'clusterbus';
 import fc from 'fast-check';
 import { Outbox } from '../../../dist/src/delivery/sender/outbox.js';
+import { parseReference, partsOn, readBody } from '../../../dist/src/delivery/wire/bodies.js';
 import { withStep } from '../../../dist/src/delivery/wire/history.js';
+import { inventorySubject, pack } from '../../../dist/src/delivery/wire/inventory-report.js';
 import { encodeResult } from '../../../dist/src/delivery/wire/task-encoding.js';
 import { ABSENT } from '../../../dist/src/model/version.js';
 import { ownEndpoint } from '../../../dist/src/platform/auth/own-kubeconfig.js';
@@ -214,7 +216,7 @@ test('what is refused is named, and sent again with backoff; what is left alone 
     good: { code: 201 },
   };
   const objects = Object.keys(verdicts).map((name) => namespace(name));
-  const failures = [{ kind: 'Namespace', name: 'bad', code: 422, message: 'no' }];
+  const failures = [{ kind: 'Namespace', name: 'bad', code: 422, reason: '', message: 'no' }];
   const failing = { pending: 0, skipped: 1, failed: 1, failures };
   expect(await runs.converge(objects, (name) => verdicts[name])).toEqual(failing);
   expect(await runs.waiting()).toEqual([]);
@@ -229,7 +231,7 @@ test('what is refused is named, and sent again with backoff; what is left alone 
   expect(await runs.backlog()).toMatchObject([{ names: ['theirs'], adopt: true }]);
 });
 
-test('an object too large for a message is a failure, and the rest go, namespaces first', async () => {
+test('an object too large for a message goes by reference, one over 3 MiB fails, and the rest go whole', async () => {
   const runs = new Runs();
   const configMap = (name, size) => ({
     ...namespace(name, { namespace: 'z' }),
@@ -237,12 +239,67 @@ test('an object too large for a message is a failure, and the rest go, namespace
     data: { text: 'x'.repeat(size) },
   });
   const { failures } = await runs.run([
-    configMap('huge', shared.bus.payloadLimit),
+    configMap('huge', 3 * 2 ** 20),
+    configMap('larger', shared.bus.payloadLimit),
     configMap('big', 400_000),
     namespace('z'),
   ]);
   expect(failures).toMatchObject([{ kind: 'ConfigMap', namespace: 'z', name: 'huge', code: 413 }]);
-  expect(await runs.backlog()).toMatchObject([{ names: ['z'] }, { names: ['big'], uri: '/api/v1/configmaps' }]);
+  const [first, whole, stub] = await runs.backlog();
+  expect(first).toMatchObject({ names: ['z'], destination: 'api' });
+  expect(whole).toMatchObject({ objects: [configMap('big', 400_000)], destination: 'api', uri: '/api/v1/configmaps' });
+  expect(stub).toMatchObject({ names: ['larger'], destination: 'api-extended' });
+  expect(stub.bytes).toBeLessThan(1000);
+  const body = await readBody(partsOn(shared.bus), parseReference(stub.references[0]));
+  expect(JSON.parse(body)).toEqual(configMap('larger', shared.bus.payloadLimit));
+});
+
+test('objects go by their stage, which can part those of one kind, and are removed in reverse', async () => {
+  const runs = new Runs();
+  const objects = [namespace('c'), { ...namespace('b', { namespace: 'a' }), kind: 'ConfigMap' }, namespace('a')];
+  const stage = ({ metadata }) => ({ a: 5, b: 20, c: 99 })[metadata.name];
+  await runs.run(objects, { stage });
+  expect(await runs.waiting()).toEqual([['a'], ['b'], ['c']]);
+  await runs.answer();
+  await runs.run([], { stage, remove: { objects, limit: 3 } });
+  expect(await runs.waiting()).toEqual([['c'], ['b'], ['a']]);
+  await expect(runs.run(objects, { stage: () => 100 })).rejects.toThrow('a whole number from 0 to 99');
+});
+
+test.each(['data', 'stringData'])('G10: anyKind sends no Secret with %s', async (field) => {
+  const runs = new Runs();
+  const secret = { ...namespace('a', { namespace: 'a' }), kind: 'Secret', [field]: { key: 'eA==' } };
+  await expect(runs.run([secret], { anyKind: true })).rejects.toThrow('never travel on the bus');
+  expect(await runs.waiting()).toEqual([]);
+});
+
+test('an executor of level 0 gets no bundle and no reference, and the failure says to upgrade it', async () => {
+  const large = { ...namespace('a'), spec: { text: 'x'.repeat(shared.bus.payloadLimit) } };
+  for (const [object, anyKind] of [
+    [namespace('a'), true],
+    [large, false],
+  ]) {
+    const runs = new Runs();
+    const header = { v: 1, member: 'first', session: 'a', cluster: 'a', parts: [], deleted: [] };
+    await shared.bus.publish(inventorySubject(runs.member.metadata, 'head'), pack(JSON.stringify(header)));
+    const { failures } = await runs.run([object], { anyKind });
+    expect(failures).toMatchObject([{ reason: 'TooOld', message: expect.stringContaining('upgrade') }]);
+    expect(await runs.waiting()).toEqual([]);
+  }
+});
+
+test("an add-on's retries stay within 5 s at first, however many have failed", async () => {
+  const runs = new Runs();
+  const refuse = () => ({ code: 500, message: 'failed calling webhook' });
+  await runs.run([namespace('a')], { anyKind: true });
+  await runs.answer(refuse);
+  await runs.run([namespace('a')], { anyKind: true });
+  Object.values(runs.record.deliveries)[0].retry = { count: 20, due: 0 };
+  await runs.run([namespace('a')], { anyKind: true });
+  await runs.answer(refuse);
+  await runs.run([namespace('a')], { anyKind: true });
+  expect(Object.values(runs.record.deliveries)[0].retry.count).toBeGreaterThan(20);
+  expect(runs.record.wait).toBeLessThanOrEqual(5000);
 });
 
 test('G4: a change that a dead run sent is undone when the hub goes back', async () => {

@@ -75,7 +75,7 @@ test('G11: a URI is admitted only if it is exactly the path of a collection', ()
 test('an item loses its status, and the metadata of the cluster that it came from', () => {
   const metadata = { name: 'a', uid: 'u', resourceVersion: '7', finalizers: ['x/y'], ownerReferences: [{}] };
   const body = Buffer.from(JSON.stringify({ apiVersion: 'v1', kind: 'Namespace', metadata, status: {} }));
-  expect(admitItem(body, { apiVersion: 'v1' })).toEqual({
+  expect(admitItem(JSON.parse(body), { apiVersion: 'v1' })).toEqual({
     apiVersion: 'v1',
     kind: 'Namespace',
     metadata: { name: 'a' },

@@ -2,6 +2,7 @@ import type { MemberCluster } from '../../../api/member-cluster.js';
 import { answerSecretCalls } from '../../../delivery/secrets/answer-agent.js';
 import { MemberSecrets } from '../../../delivery/secrets/member-secrets.js';
 import { type AgentCall, answerAgents, type Beat, type Reply } from '../../../delivery/wire/agent-calls.js';
+import { serveBodies } from '../../../delivery/wire/body-calls.js';
 import type { Member } from '../../../delivery/wire/tasks.js';
 import { LatestJob } from '../../../platform/async/latest-job.js';
 import { retryForever } from '../../../platform/async/retry.js';
@@ -66,6 +67,7 @@ export class AgentLink {
     this.#secrets = new MemberSecrets(context, () => this.#cluster, this.#lifetime.signal);
     answerSecretCalls({ ...context, member: this.member, source: this.#secrets }, this.#lifetime.signal);
     answerAgents(context.bus, this.member, this.#lifetime.signal, (call) => this.#answer(call));
+    serveBodies(context.bus, this.member, this.#lifetime.signal);
     if (!readyOf(cluster)) noHeartbeat();
   }
 

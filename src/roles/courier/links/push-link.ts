@@ -4,6 +4,7 @@ import { watchHealth } from '../../../delivery/executor/member-health.js';
 import { OVER_LIMIT } from '../../../delivery/executor/probation.js';
 import { serveTasks } from '../../../delivery/executor/serve-tasks.js';
 import { MemberSecrets } from '../../../delivery/secrets/member-secrets.js';
+import { type PartReader, partsOn } from '../../../delivery/wire/bodies.js';
 import type { TaskSource } from '../../../delivery/wire/task-queue.js';
 import type { Member } from '../../../delivery/wire/tasks.js';
 import { LatestJob } from '../../../platform/async/latest-job.js';
@@ -169,10 +170,14 @@ export class PushLink {
       signal,
     );
     const openQueue = (): Promise<TaskSource> => Promise.resolve(queue);
+    const partsFor = (): PartReader => partsOn(bus);
     const log = redactedLog(this.#log, {}, kube.redactor);
     const secrets = new MemberSecrets(this.context, () => this.#cluster, signal);
     try {
-      await serveTasks({ member, kube, hub, secrets, allows, bus, settings, checkLease, openQueue, log }, signal);
+      await serveTasks(
+        { member, kube, hub, secrets, allows, partsFor, bus, settings, checkLease, openQueue, log },
+        signal,
+      );
     } catch (error) {
       if (!signal.aborted) log.error(messageOf(error));
     }
