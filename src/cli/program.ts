@@ -114,6 +114,12 @@ hubCommand('ui', 'Serve a live, read-only page of the fleet on loopback.')
   .option('--port <number>', 'the port, or 0 for a free one (default: 7480 if it is free)', portNumber)
   .action(async (flags: object) => (await import('./ui/index.js')).ui(flags));
 
+program
+  .command('pack')
+  .description('Print a FleetBundle with its files, kustomizations and charts as BundleContents. It needs no hub.')
+  .argument('<file>', 'a file with a FleetBundle, or - for standard input')
+  .action(async (file: string) => (await import('./pack.js')).pack(file));
+
 hubCommand('plan', 'Show what applying a Propagation would create, change and delete on each member.')
   .requiredOption('-f, --filename <file>', 'a file or folder with Propagations (can be repeated)', collect)
   .addOption(output())

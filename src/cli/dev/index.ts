@@ -13,6 +13,7 @@ import { startRoles } from '../../dev/processes/start-roles.js';
 import { findPrograms } from '../../dev/programs/programs.js';
 import { type DevFunctions, reloadOnSave } from '../../dev/reload.js';
 import { openStack, type Stack } from '../../dev/stack.js';
+import { packBundles } from '../../install/pack/pack.js';
 import { aborted } from '../../platform/async/signals.js';
 import { toMillis } from '../../platform/async/time.js';
 import { ownEndpoint } from '../../platform/auth/own-kubeconfig.js';
@@ -51,10 +52,11 @@ interface DevInput extends DevFunctions {
 async function readInput(flags: DevFlags): Promise<DevInput> {
   readSettings();
   const demo = flags.demo ? readdirSync(DEMO).filter((name) => name.endsWith('.yaml')) : [];
-  const objects = [
+  const written = [
     ...demo.flatMap((name) => readExample(join(DEMO, name))),
     ...(flags.apply ? readManifests(...flags.apply) : []),
   ];
+  const objects = await packBundles(written, { warn: (text) => say(`warning: ${text}`) });
   const files = [...new Set(flags.function?.map((file) => resolve(file)))];
   const sources = flags.bare ? [] : [...files, ...builtInNames()];
   const launchPlan = await launchPlanOf(sources);

@@ -1,3 +1,4 @@
+import { fieldProblem } from '../../api/field-problem.js';
 import { labelKey } from '../../api/fields.js';
 import { Propagation } from '../../api/propagation.js';
 import { UsageError } from '../../platform/errors.js';
@@ -6,7 +7,6 @@ import { type Located, readManifests } from '../../platform/kube/manifest-files.
 import { stringifyJson } from '../../platform/text/exact-json.js';
 import { didYouMean } from '../../platform/text/near-matches.js';
 import { quoted } from '../../platform/text/phrases.js';
-import { fieldProblem } from './fields.js';
 
 type Spec = Propagation['spec'];
 
@@ -59,7 +59,7 @@ export function readPropagations(files: readonly string[]): PlanInput {
       new UsageError(`${where}: Propagation ${manifest.metadata.name}: ${problem}`);
     if (manifest.apiVersion !== Propagation.apiVersion) throw refuse(`apiVersion must be ${Propagation.apiVersion}`);
     if (specs.has(manifest.metadata.name)) throw refuse('it is given twice: keep one');
-    const wrongField = fieldProblem(manifest);
+    const wrongField = fieldProblem(Propagation, manifest);
     if (wrongField) throw refuse(wrongField);
     // The API server drops a null, as in a key with nothing after it.
     const given: unknown = JSON.parse(stringifyJson(manifest.spec ?? null), (_, value: unknown) => value ?? undefined);

@@ -1,3 +1,4 @@
+import { emptyValuesIn } from '../../api/empty-values.js';
 import { MemberCluster } from '../../api/member-cluster.js';
 import { Propagation } from '../../api/propagation.js';
 import { inParallel } from '../../platform/async/parallel.js';
@@ -9,7 +10,6 @@ import { Bus } from '../../platform/nats/bus.js';
 import type { Settings } from '../../platform/process/settings.js';
 import { openPreviewer, type Previewer } from '../previewer.js';
 import { dryRun } from './dry-run.js';
-import { emptyValuesIn } from './empty-values.js';
 import type { PlanInput } from './input.js';
 import { type Effect, effectsOf, inspectMember } from './member.js';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { messageOf, UsageError } from '../errors.js';
 import { readYaml, type YamlDocument } from '../yaml/read-yaml.js';
-import { isMapping } from '../yaml/values.js';
+import { isMapping, type ValueOptions } from '../yaml/values.js';
 import { YamlError } from '../yaml/yaml-error.js';
 import type { Manifest } from './object.js';
 
@@ -13,6 +13,8 @@ export interface Located {
   /** `file:line` */
   where: string;
 }
+
+export const fileOf = ({ where }: Located): string => where.slice(0, where.lastIndexOf(':'));
 
 /** `kubectl get -o yaml` saves these fields. They belong to the object that was saved, so they are dropped. */
 const SERVER_SET = ['uid', 'resourceVersion', 'generation', 'creationTimestamp', 'managedFields', 'selfLink'];
@@ -81,14 +83,19 @@ function objectsOf(file: string, { value: root, lineOf }: YamlDocument): Located
   return collect(root, []);
 }
 
-function readFile(file: string): Located[] {
-  const bytes = reading(file, () => readFileSync(file === '-' ? 0 : file));
+/** The objects in YAML or JSON. `file` names it in messages. */
+export function manifestsIn(file: string, source: string | Uint8Array, options?: ValueOptions): Located[] {
   try {
-    return [...readYaml(bytes)].flatMap((document) => objectsOf(file, document));
+    return [...readYaml(source, options)].flatMap((document) => objectsOf(file, document));
   } catch (error) {
     if (!(error instanceof YamlError)) throw error;
     throw new UsageError(`${file}:${error.line}: not valid YAML or JSON: ${error.message}`);
   }
+}
+
+function readFile(file: string): Located[] {
+  const bytes = reading(file, () => readFileSync(file === '-' ? 0 : file));
+  return manifestsIn(file, bytes);
 }
 
 /**

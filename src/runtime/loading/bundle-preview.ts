@@ -1,10 +1,25 @@
+import type { BundleContent } from '../../api/bundle-content.js';
 import type { FleetBundle } from '../../api/fleet-bundle.js';
 import type { MemberCluster } from '../../api/member-cluster.js';
+import type { KindName } from '../../platform/kube/kind-name.js';
+import type { Manifest } from '../../platform/kube/object.js';
+
+/** `undefined` for a custom kind whose CRD is not at hand. */
+export type ScopeOf = (kind: KindName) => 'Cluster' | 'Namespaced' | undefined;
 
 /**
  * What a function that delivers FleetBundles exports as `preview`. With it, `clusterbus pack`, `plan` and `release` get
  * their answers from the code that will carry them out.
  */
 export interface BundlePreview {
+  /** A manifest as a member would be sent it. Throws if a bundle cannot hold it. */
+  cleanManifest(manifest: Manifest): Manifest;
+  /** Knows the kinds of Kubernetes, and those of the CRDs among the objects. */
+  scopesAmong(objects: readonly Manifest[]): ScopeOf;
+  /** Rejects with an error named `TemplateError` if the template is wrong for every member. */
+  loadTemplate(
+    template: FleetBundle['spec']['template'],
+    contentOf: (name: string) => Promise<BundleContent | undefined>,
+  ): Promise<unknown>;
   selectsMember(bundle: FleetBundle, cluster: MemberCluster): boolean;
 }

@@ -1,5 +1,5 @@
 import { parse } from 'yaml';
-import { emptyValuesIn } from '../../../dist/src/inspect/plan/empty-values.js';
+import { emptyValuesIn } from '../../../dist/src/api/empty-values.js';
 
 const warningsOn = (spec) =>
   emptyValuesIn({ where: 'p.yaml:1', manifest: { kind: 'Propagation', metadata: { name: 'p' }, spec: parse(spec) } });

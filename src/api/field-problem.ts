@@ -1,12 +1,11 @@
-// What an API server checks of a Propagation and its zod schema does not: unknown fields, and the metadata.
+// What an API server checks of an object and its kind's zod schema does not: unknown fields, and the metadata.
 import { z } from 'zod';
-import { labelKey, labelValue, objectName } from '../../api/fields.js';
-import { Propagation } from '../../api/propagation.js';
-import { structural, type StructuralSchema } from '../../api/structural.js';
-import type { Manifest } from '../../platform/kube/object.js';
-import { didYouMean } from '../../platform/text/near-matches.js';
-import { quoted } from '../../platform/text/phrases.js';
-import { isMapping } from '../../platform/yaml/values.js';
+import { labelKey, labelValue, objectName } from './fields.js';
+import { structural, type StructuralSchema } from './structural.js';
+import type { Manifest } from '../platform/kube/object.js';
+import { didYouMean } from '../platform/text/near-matches.js';
+import { quoted } from '../platform/text/phrases.js';
+import { isMapping } from '../platform/yaml/values.js';
 
 const metadataSchema = z.object({
   name: objectName,
@@ -30,7 +29,8 @@ function strayField(value: unknown, schema: StructuralSchema, path: string): str
     return `${path.slice(0, -1)} may have at most ${maxProperties} keys`;
   for (const [key, field] of Object.entries(value)) {
     const known = properties && Object.hasOwn(properties, key) ? properties[key] : additionalProperties;
-    if (!known && properties) return `there is no field ${path}${key}${hintFor(key, properties)}`;
+    if (!known && properties && !schema['x-kubernetes-preserve-unknown-fields'])
+      return `there is no field ${path}${key}${hintFor(key, properties)}`;
     const found = known && strayField(field, known, `${path}${key}.`);
     if (found) return found;
   }
@@ -57,10 +57,10 @@ function metadataProblem(metadata: Manifest['metadata']): string | undefined {
   return badLabel && `metadata.labels.${badLabel} must be at most 63 letters, digits, dashes, dots and underscores`;
 }
 
-/** Why the hub would refuse a Propagation's fields under kubectl's strict validation, if it would. */
-export function fieldProblem(manifest: Manifest): string | undefined {
+/** Why the hub would refuse an object's fields under kubectl's strict validation, if it would. */
+export function fieldProblem(kind: { spec?: z.ZodType }, manifest: Manifest): string | undefined {
   const metadata = { properties: Object.fromEntries(Object.keys(metadataSchema.shape).map((key) => [key, {}])) };
-  const spec = structural(Propagation.spec ?? z.unknown(), 'spec');
+  const spec = structural(kind.spec ?? z.unknown(), 'spec');
   const properties = { apiVersion: {}, kind: {}, metadata, spec, status: {} };
   return strayField(manifest, { properties }, '') ?? metadataProblem(manifest.metadata);
 }

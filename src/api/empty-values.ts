@@ -1,6 +1,8 @@
-import type { Located } from '../../platform/kube/manifest-files.js';
+import type { Located } from '../platform/kube/manifest-files.js';
 
 const SELECTORS = ['clusterSelector', 'namespaceSelector', 'selector'];
+/** What these hold is not ours to judge, such as the selector of a Service in a bundle. */
+const FOREIGN = ['object', 'value', 'values'];
 
 const entriesOf = (value: unknown): [string, unknown][] =>
   typeof value === 'object' && value !== null ? Object.entries(value) : [];
@@ -18,6 +20,7 @@ function nullsIn(value: unknown, path: string): { nulls: string[]; hasMore: bool
 function warningsOn(value: unknown, path: string): string[] {
   return entriesOf(value).flatMap(([key, each]) => {
     const own = Array.isArray(value) ? `${path}[${key}]` : `${path}.${key}`;
+    if (FOREIGN.includes(key)) return [];
     if (!SELECTORS.includes(key) && key !== 'clusterNamespaces') return warningsOn(each, own);
     const { nulls, hasMore } = nullsIn(each, own);
     const effect = hasMore ? 'selects by its other terms alone' : 'selects everything';
