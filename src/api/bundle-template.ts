@@ -127,8 +127,22 @@ const rule = deliveryRule
     }),
   );
 
+const namespaceOf = (entry: string): string =>
+  `has(${entry}.object.metadata.__namespace__) ? ${entry}.object.metadata.__namespace__ : ''`;
+const isForAll = (entry: string): string =>
+  `!has(${entry}.clusterSelector) && has(${entry}.object) && has(${entry}.object.metadata) && has(${entry}.object.metadata.name)`;
+
+/** Past 64 entries, comparing each pair could cost more than the API server allows. */
+const NO_OBJECT_TWICE = {
+  rule:
+    `size(self) > 64 || self.all(a, !(${isForAll('a')}) || self.exists_one(b, ${isForAll('b')} && ` +
+    'a.object.metadata.name == b.object.metadata.name && a.object.kind == b.object.kind && ' +
+    `a.object.apiVersion == b.object.apiVersion && (${namespaceOf('a')}) == (${namespaceOf('b')})))`,
+  message: 'the same object is here twice: remove one, or give each a clusterSelector',
+};
+
 export const bundleTemplate = z.object({
-  manifests: z.array(manifest).max(MOST_MANIFESTS).default([]).describe('The objects.'),
+  manifests: z.array(manifest).max(MOST_MANIFESTS).default([]).describe('The objects.').meta(rules(NO_OBJECT_TWICE)),
   secrets: z
     .array(secret)
     .max(64)
