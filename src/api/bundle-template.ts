@@ -1,6 +1,7 @@
 // What a bundle delivers. A FleetBundle has the newest template, and a BundleRevision keeps each one that is in use.
-// The API server refuses what it can see to be wrong. It cannot look into a BundleContent, so rendering checks it all
-// again. In a rule, `dyn(self)` reaches a field that has no type, and `__namespace__` is the field `namespace`.
+// The API server refuses what it can see to be wrong. It cannot look into a BundleContent, and its budget for rules
+// does not let it compare objects, so rendering checks it all again.
+// In a rule, `dyn(self)` reaches a field that has no type, and `__namespace__` is the field `namespace`.
 import { z } from 'zod';
 import { deliveryRule, kindName } from './delivery-rules.js';
 import { dnsLabel, labelSelector, objectName, rules, text } from './fields.js';
@@ -127,22 +128,8 @@ const rule = deliveryRule
     }),
   );
 
-const namespaceOf = (entry: string): string =>
-  `has(${entry}.object.metadata.__namespace__) ? ${entry}.object.metadata.__namespace__ : ''`;
-const isForAll = (entry: string): string =>
-  `!has(${entry}.clusterSelector) && has(${entry}.object) && has(${entry}.object.metadata) && has(${entry}.object.metadata.name)`;
-
-/** Past 64 entries, comparing each pair could cost more than the API server allows. */
-const NO_OBJECT_TWICE = {
-  rule:
-    `size(self) > 64 || self.all(a, !(${isForAll('a')}) || self.exists_one(b, ${isForAll('b')} && ` +
-    'a.object.metadata.name == b.object.metadata.name && a.object.kind == b.object.kind && ' +
-    `a.object.apiVersion == b.object.apiVersion && (${namespaceOf('a')}) == (${namespaceOf('b')})))`,
-  message: 'the same object is here twice: remove one, or give each a clusterSelector',
-};
-
 export const bundleTemplate = z.object({
-  manifests: z.array(manifest).max(MOST_MANIFESTS).default([]).describe('The objects.').meta(rules(NO_OBJECT_TWICE)),
+  manifests: z.array(manifest).max(MOST_MANIFESTS).default([]).describe('The objects.'),
   secrets: z
     .array(secret)
     .max(64)

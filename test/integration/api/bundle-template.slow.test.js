@@ -30,7 +30,6 @@ test.each([
   ['a Secret with stringData', objects(secret), 'name it in secrets'],
   ['a Secret with data', objects(core('Secret', { name: 'a' }, { data: { a: 'hunter2' } })), 'name it in secrets'],
   ['a Secret in a List', objects(core('List', undefined, { items: [map, secret] })), 'name it in secrets'],
-  ['an object twice', objects(map, map), 'here twice'],
   ['a Secret twice', { secrets: [reference, { ...reference, from: 'other' }] }, 'same namespace and name'],
   ['add without a value', patch({ op: 'add', path: '/a' }), 'either value or expression'],
   ['a value and an expression', patch({ op: 'add', path: '/a', value: 1, expression: '1' }), 'either value or'],
@@ -52,11 +51,6 @@ const named = (count) => Array.from({ length: count }, (_, index) => core('Confi
 test.each([
   ['a Secret without data', objects(core('Secret', { name: 'a' }, { type: 'Opaque' }))],
   ['any data in a custom kind', objects({ ...secret, apiVersion: 'example.com/v1', data: [1, { a: 'b' }] })],
-  ['a name in two namespaces', objects(map, core('ConfigMap', { name: 'a', labels: { b: 'c' } }))],
-  [
-    'an object for two selectors',
-    { manifests: ['a', 'b'].map((size) => ({ object: map, clusterSelector: { matchLabels: { size } } })) },
-  ],
   [
     'a value of any type',
     { rules: [false, 0, '', [], {}].flatMap((value) => patch({ op: 'add', path: '/a', value }).rules) },
@@ -66,7 +60,6 @@ test.each([
     'a custom kind named Namespace',
     { rules: [{ target: { kind: 'Namespace', group: 'example.com' }, recreate: true }] },
   ],
-  ['as many objects as are compared', objects(...named(64))],
   ['the most objects', objects(...named(255), core('List', undefined, { items: named(256) }))],
 ])('both take %s, and the hub stores it as it is', async (_, template) => {
   expect((await tryOnHub(template)).spec.template).toMatchObject(template);

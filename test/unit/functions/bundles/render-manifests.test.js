@@ -121,7 +121,7 @@ describe('a BundleContent', () => {
 
   test('has the same bytes on every machine and in every release, whatever the order of keys', async () => {
     const { metadata } = await writeBundleContent([{ kind: 'A', apiVersion: 'v1', data: 'abc'.repeat(1000) }]);
-    expect(metadata.name).toBe('GOLDEN');
+    expect(metadata.name).toBe('sha256-07fe14a578b6beebff4a16181c9ce9f9e9e23af96b41813dc9dbfc0a013525f6');
   });
 
   test('that is missing fails the template until it is there', async () => {
