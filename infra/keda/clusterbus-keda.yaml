@@ -113,6 +113,22 @@ spec:
         stream: CLUSTERBUS_WORK
         consumer: bundles-rollout_later
         lagThreshold: "100"
+    - type: nats-jetstream
+      authenticationRef:
+        name: clusterbus-bus
+      metadata:
+        natsServerMonitoringEndpoint: clusterbus-bus-nodes.clusterbus-system.svc:8222
+        stream: CLUSTERBUS_WORK
+        consumer: bundles-collector_fresh
+        lagThreshold: "100"
+    - type: nats-jetstream
+      authenticationRef:
+        name: clusterbus-bus
+      metadata:
+        natsServerMonitoringEndpoint: clusterbus-bus-nodes.clusterbus-system.svc:8222
+        stream: CLUSTERBUS_WORK
+        consumer: bundles-collector_later
+        lagThreshold: "100"
 ---
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject

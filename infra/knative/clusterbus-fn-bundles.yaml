@@ -35,8 +35,16 @@ rules:
     resources:
       - bundlecontents
     verbs:
+      - delete
       - get
       - list
+      - patch
+  - apiGroups:
+      - clusterbus.io
+    resources:
+      - bundlecontents/status
+    verbs:
+      - patch
   - apiGroups:
       - clusterbus.io
     resources:
@@ -83,6 +91,16 @@ rules:
       - functionregistrations
     resourceNames:
       - bundles
+    verbs:
+      - create
+      - get
+      - patch
+  - apiGroups:
+      - clusterbus.io
+    resources:
+      - functionregistrations
+    resourceNames:
+      - bundles-collector
     verbs:
       - create
       - get

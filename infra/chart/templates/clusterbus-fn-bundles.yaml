@@ -39,8 +39,16 @@ rules:
     resources:
       - bundlecontents
     verbs:
+      - delete
       - get
       - list
+      - patch
+  - apiGroups:
+      - clusterbus.io
+    resources:
+      - bundlecontents/status
+    verbs:
+      - patch
   - apiGroups:
       - clusterbus.io
     resources:
@@ -87,6 +95,16 @@ rules:
       - functionregistrations
     resourceNames:
       - bundles
+    verbs:
+      - create
+      - get
+      - patch
+  - apiGroups:
+      - clusterbus.io
+    resources:
+      - functionregistrations
+    resourceNames:
+      - bundles-collector
     verbs:
       - create
       - get
@@ -499,6 +517,22 @@ spec:
         natsServerMonitoringEndpoint: clusterbus-bus-nodes.clusterbus-system.svc:8222
         stream: CLUSTERBUS_WORK
         consumer: bundles-rollout_later
+        lagThreshold: "100"
+    - type: nats-jetstream
+      authenticationRef:
+        name: clusterbus-bus
+      metadata:
+        natsServerMonitoringEndpoint: clusterbus-bus-nodes.clusterbus-system.svc:8222
+        stream: CLUSTERBUS_WORK
+        consumer: bundles-collector_fresh
+        lagThreshold: "100"
+    - type: nats-jetstream
+      authenticationRef:
+        name: clusterbus-bus
+      metadata:
+        natsServerMonitoringEndpoint: clusterbus-bus-nodes.clusterbus-system.svc:8222
+        stream: CLUSTERBUS_WORK
+        consumer: bundles-collector_later
         lagThreshold: "100"
 {{- end }}
 {{- end }}

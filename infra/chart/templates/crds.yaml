@@ -1675,11 +1675,104 @@ spec:
                         type: object
                         x-kubernetes-validations:
                           - rule: has(self.object) != has(self.content)
-                            message: give either object or content
+                            message: "give either object or content: clusterbus pack turns file, kustomize and helm into content"
                         properties:
                           object:
-                            description: One object, of any kind.
+                            description: One object of any kind, or a List.
                             type: object
+                            required:
+                              - apiVersion
+                              - kind
+                            x-kubernetes-validations:
+                              - rule: self.kind.endsWith('List') || has(self.metadata) && has(self.metadata.name)
+                                message: an object needs metadata.name
+                              - rule: "!has(self.metadata) || !has(self.metadata.__namespace__) || self.metadata.__namespace__ != 'clusterbus-system'"
+                                message: "clusterbus-system is reserved for clusterbus: use another namespace"
+                              - rule: self.apiVersion != 'v1' || self.kind != 'Namespace' || !has(self.metadata) || !has(self.metadata.name) || self.metadata.name != 'clusterbus-system'
+                                message: "clusterbus-system is reserved for clusterbus: use another namespace"
+                              - rule: self.apiVersion != 'v1' || self.kind != 'Secret' || !has(dyn(self).data) && !has(dyn(self).stringData)
+                                message: "a Secret in a bundle has no data or stringData: keep it in the hub's clusterbus-system, and name it in secrets"
+                            properties:
+                              apiVersion:
+                                type: string
+                                minLength: 1
+                                maxLength: 317
+                                description: Such as apps/v1.
+                              kind:
+                                type: string
+                                maxLength: 63
+                                description: Such as Deployment.
+                                pattern: ^([A-Z][A-Za-z0-9-]*)$
+                              metadata:
+                                description: Its name, namespace, labels and annotations are delivered.
+                                type: object
+                                properties:
+                                  name:
+                                    description: Required, except in a List.
+                                    type: string
+                                    minLength: 1
+                                    maxLength: 253
+                                  namespace:
+                                    description: Any but clusterbus-system.
+                                    type: string
+                                    maxLength: 63
+                                x-kubernetes-preserve-unknown-fields: true
+                              data:
+                                description: Not in a Secret.
+                                x-kubernetes-preserve-unknown-fields: true
+                              stringData:
+                                description: Not in a Secret.
+                                x-kubernetes-preserve-unknown-fields: true
+                              items:
+                                description: The objects of a List.
+                                maxItems: 256
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - apiVersion
+                                    - kind
+                                  x-kubernetes-validations:
+                                    - rule: self.kind.endsWith('List') || has(self.metadata) && has(self.metadata.name)
+                                      message: an object needs metadata.name
+                                    - rule: "!has(self.metadata) || !has(self.metadata.__namespace__) || self.metadata.__namespace__ != 'clusterbus-system'"
+                                      message: "clusterbus-system is reserved for clusterbus: use another namespace"
+                                    - rule: self.apiVersion != 'v1' || self.kind != 'Namespace' || !has(self.metadata) || !has(self.metadata.name) || self.metadata.name != 'clusterbus-system'
+                                      message: "clusterbus-system is reserved for clusterbus: use another namespace"
+                                    - rule: self.apiVersion != 'v1' || self.kind != 'Secret' || !has(dyn(self).data) && !has(dyn(self).stringData)
+                                      message: "a Secret in a bundle has no data or stringData: keep it in the hub's clusterbus-system, and name it in secrets"
+                                  properties:
+                                    apiVersion:
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 317
+                                      description: Such as apps/v1.
+                                    kind:
+                                      type: string
+                                      maxLength: 63
+                                      description: Such as Deployment.
+                                      pattern: ^([A-Z][A-Za-z0-9-]*)$
+                                    metadata:
+                                      description: Its name, namespace, labels and annotations are delivered.
+                                      type: object
+                                      properties:
+                                        name:
+                                          description: Required, except in a List.
+                                          type: string
+                                          minLength: 1
+                                          maxLength: 253
+                                        namespace:
+                                          description: Any but clusterbus-system.
+                                          type: string
+                                          maxLength: 63
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    data:
+                                      description: Not in a Secret.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    stringData:
+                                      description: Not in a Secret.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                  x-kubernetes-preserve-unknown-fields: true
                             x-kubernetes-preserve-unknown-fields: true
                           content:
                             description: The name of a BundleContent, from clusterbus pack.
@@ -1737,6 +1830,9 @@ spec:
                     secrets:
                       default: []
                       description: Secrets of the hub. Their data is no part of a revision.
+                      x-kubernetes-validations:
+                        - rule: self.all(one, self.exists_one(other, other.name == one.name && other.__namespace__ == one.__namespace__))
+                          message: "two entries have the same namespace and name: remove one"
                       maxItems: 64
                       type: array
                       items:
@@ -1745,6 +1841,9 @@ spec:
                           - from
                           - namespace
                           - name
+                        x-kubernetes-validations:
+                          - rule: self.__namespace__ != 'clusterbus-system'
+                            message: "clusterbus-system is reserved for clusterbus: use another namespace"
                         properties:
                           from:
                             type: string
@@ -1770,6 +1869,9 @@ spec:
                         type: object
                         required:
                           - target
+                        x-kubernetes-validations:
+                          - rule: "!has(self.recreate) || !self.recreate || has(self.target.group) && !(self.target.group in ['', 'apiextensions.k8s.io']) || !(self.target.kind in ['CustomResourceDefinition', 'Namespace', 'PersistentVolume', 'PersistentVolumeClaim'])"
+                            message: a CRD, a Namespace, a volume or a claim is never recreated, since data would be lost with it
                         properties:
                           target:
                             type: object
@@ -1905,7 +2007,7 @@ spec:
                             description: When an immutable field differs, delete the object and create it. Never a Namespace or a claim.
                             type: boolean
                           drift:
-                            description: In place of the spec's drift, for these objects.
+                            description: "Exact also removes what others have added on a member. Default: Repair."
                             type: string
                             enum:
                               - Repair
@@ -1919,6 +2021,13 @@ spec:
                               required:
                                 - op
                                 - path
+                              x-kubernetes-validations:
+                                - rule: "(has(dyn(self).value) ? 1 : 0) + (has(self.expression) ? 1 : 0) == (self.op in ['add', 'replace', 'test'] ? 1 : 0)"
+                                  message: give either value or expression with add, replace and test, and neither with remove, move and copy
+                                - rule: has(self.from) == (self.op in ['move', 'copy'])
+                                  message: give from with move and copy, and with no other op
+                                - rule: self.op == 'test' || !(self.path in ['/apiVersion', '/kind', '/metadata/name', '/metadata/namespace']) && !(self.op == 'move' && has(self.from) && self.from in ['/apiVersion', '/kind', '/metadata/name', '/metadata/namespace'])
+                                  message: a patch cannot change an object's apiVersion, kind, name or namespace
                               properties:
                                 op:
                                   type: string
@@ -2503,11 +2612,104 @@ spec:
                         type: object
                         x-kubernetes-validations:
                           - rule: has(self.object) != has(self.content)
-                            message: give either object or content
+                            message: "give either object or content: clusterbus pack turns file, kustomize and helm into content"
                         properties:
                           object:
-                            description: One object, of any kind.
+                            description: One object of any kind, or a List.
                             type: object
+                            required:
+                              - apiVersion
+                              - kind
+                            x-kubernetes-validations:
+                              - rule: self.kind.endsWith('List') || has(self.metadata) && has(self.metadata.name)
+                                message: an object needs metadata.name
+                              - rule: "!has(self.metadata) || !has(self.metadata.__namespace__) || self.metadata.__namespace__ != 'clusterbus-system'"
+                                message: "clusterbus-system is reserved for clusterbus: use another namespace"
+                              - rule: self.apiVersion != 'v1' || self.kind != 'Namespace' || !has(self.metadata) || !has(self.metadata.name) || self.metadata.name != 'clusterbus-system'
+                                message: "clusterbus-system is reserved for clusterbus: use another namespace"
+                              - rule: self.apiVersion != 'v1' || self.kind != 'Secret' || !has(dyn(self).data) && !has(dyn(self).stringData)
+                                message: "a Secret in a bundle has no data or stringData: keep it in the hub's clusterbus-system, and name it in secrets"
+                            properties:
+                              apiVersion:
+                                type: string
+                                minLength: 1
+                                maxLength: 317
+                                description: Such as apps/v1.
+                              kind:
+                                type: string
+                                maxLength: 63
+                                description: Such as Deployment.
+                                pattern: ^([A-Z][A-Za-z0-9-]*)$
+                              metadata:
+                                description: Its name, namespace, labels and annotations are delivered.
+                                type: object
+                                properties:
+                                  name:
+                                    description: Required, except in a List.
+                                    type: string
+                                    minLength: 1
+                                    maxLength: 253
+                                  namespace:
+                                    description: Any but clusterbus-system.
+                                    type: string
+                                    maxLength: 63
+                                x-kubernetes-preserve-unknown-fields: true
+                              data:
+                                description: Not in a Secret.
+                                x-kubernetes-preserve-unknown-fields: true
+                              stringData:
+                                description: Not in a Secret.
+                                x-kubernetes-preserve-unknown-fields: true
+                              items:
+                                description: The objects of a List.
+                                maxItems: 256
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - apiVersion
+                                    - kind
+                                  x-kubernetes-validations:
+                                    - rule: self.kind.endsWith('List') || has(self.metadata) && has(self.metadata.name)
+                                      message: an object needs metadata.name
+                                    - rule: "!has(self.metadata) || !has(self.metadata.__namespace__) || self.metadata.__namespace__ != 'clusterbus-system'"
+                                      message: "clusterbus-system is reserved for clusterbus: use another namespace"
+                                    - rule: self.apiVersion != 'v1' || self.kind != 'Namespace' || !has(self.metadata) || !has(self.metadata.name) || self.metadata.name != 'clusterbus-system'
+                                      message: "clusterbus-system is reserved for clusterbus: use another namespace"
+                                    - rule: self.apiVersion != 'v1' || self.kind != 'Secret' || !has(dyn(self).data) && !has(dyn(self).stringData)
+                                      message: "a Secret in a bundle has no data or stringData: keep it in the hub's clusterbus-system, and name it in secrets"
+                                  properties:
+                                    apiVersion:
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 317
+                                      description: Such as apps/v1.
+                                    kind:
+                                      type: string
+                                      maxLength: 63
+                                      description: Such as Deployment.
+                                      pattern: ^([A-Z][A-Za-z0-9-]*)$
+                                    metadata:
+                                      description: Its name, namespace, labels and annotations are delivered.
+                                      type: object
+                                      properties:
+                                        name:
+                                          description: Required, except in a List.
+                                          type: string
+                                          minLength: 1
+                                          maxLength: 253
+                                        namespace:
+                                          description: Any but clusterbus-system.
+                                          type: string
+                                          maxLength: 63
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    data:
+                                      description: Not in a Secret.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    stringData:
+                                      description: Not in a Secret.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                  x-kubernetes-preserve-unknown-fields: true
                             x-kubernetes-preserve-unknown-fields: true
                           content:
                             description: The name of a BundleContent, from clusterbus pack.
@@ -2565,6 +2767,9 @@ spec:
                     secrets:
                       default: []
                       description: Secrets of the hub. Their data is no part of a revision.
+                      x-kubernetes-validations:
+                        - rule: self.all(one, self.exists_one(other, other.name == one.name && other.__namespace__ == one.__namespace__))
+                          message: "two entries have the same namespace and name: remove one"
                       maxItems: 64
                       type: array
                       items:
@@ -2573,6 +2778,9 @@ spec:
                           - from
                           - namespace
                           - name
+                        x-kubernetes-validations:
+                          - rule: self.__namespace__ != 'clusterbus-system'
+                            message: "clusterbus-system is reserved for clusterbus: use another namespace"
                         properties:
                           from:
                             type: string
@@ -2598,6 +2806,9 @@ spec:
                         type: object
                         required:
                           - target
+                        x-kubernetes-validations:
+                          - rule: "!has(self.recreate) || !self.recreate || has(self.target.group) && !(self.target.group in ['', 'apiextensions.k8s.io']) || !(self.target.kind in ['CustomResourceDefinition', 'Namespace', 'PersistentVolume', 'PersistentVolumeClaim'])"
+                            message: a CRD, a Namespace, a volume or a claim is never recreated, since data would be lost with it
                         properties:
                           target:
                             type: object
@@ -2733,7 +2944,7 @@ spec:
                             description: When an immutable field differs, delete the object and create it. Never a Namespace or a claim.
                             type: boolean
                           drift:
-                            description: In place of the spec's drift, for these objects.
+                            description: "Exact also removes what others have added on a member. Default: Repair."
                             type: string
                             enum:
                               - Repair
@@ -2747,6 +2958,13 @@ spec:
                               required:
                                 - op
                                 - path
+                              x-kubernetes-validations:
+                                - rule: "(has(dyn(self).value) ? 1 : 0) + (has(self.expression) ? 1 : 0) == (self.op in ['add', 'replace', 'test'] ? 1 : 0)"
+                                  message: give either value or expression with add, replace and test, and neither with remove, move and copy
+                                - rule: has(self.from) == (self.op in ['move', 'copy'])
+                                  message: give from with move and copy, and with no other op
+                                - rule: self.op == 'test' || !(self.path in ['/apiVersion', '/kind', '/metadata/name', '/metadata/namespace']) && !(self.op == 'move' && has(self.from) && self.from in ['/apiVersion', '/kind', '/metadata/name', '/metadata/namespace'])
+                                  message: a patch cannot change an object's apiVersion, kind, name or namespace
                               properties:
                                 op:
                                   type: string

@@ -29,7 +29,7 @@ test.each([
   ['a Secret for our namespace', { secrets: [{ ...reference, namespace: 'clusterbus-system' }] }, 'is reserved'],
   ['a Secret with stringData', objects(secret), 'name it in secrets'],
   ['a Secret with data', objects(core('Secret', { name: 'a' }, { data: { a: 'hunter2' } })), 'name it in secrets'],
-  ['a Secret in a List', objects(core('List', undefined, { items: [map, secret] })), 'name it in secrets'],
+  ['a Secret in a List', objects(core('List', {}, { items: [map, secret] })), 'name it in secrets'],
   ['a Secret twice', { secrets: [reference, { ...reference, from: 'other' }] }, 'same namespace and name'],
   ['add without a value', patch({ op: 'add', path: '/a' }), 'either value or expression'],
   ['a value and an expression', patch({ op: 'add', path: '/a', value: 1, expression: '1' }), 'either value or'],
@@ -60,7 +60,7 @@ test.each([
     'a custom kind named Namespace',
     { rules: [{ target: { kind: 'Namespace', group: 'example.com' }, recreate: true }] },
   ],
-  ['the most objects', objects(...named(255), core('List', undefined, { items: named(256) }))],
+  ['the most objects', objects(...named(255), core('List', {}, { items: named(256) }))],
 ])('both take %s, and the hub stores it as it is', async (_, template) => {
   expect((await tryOnHub(template)).spec.template).toMatchObject(template);
   expect((await tryWithoutHub(template)).template).toMatchObject(template);
