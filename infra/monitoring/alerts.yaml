@@ -82,6 +82,31 @@ groups:
           summary: "{{ $value }} of the members are not synced."
           runbook_url: docs/guides/runbooks.md#clusterbusmembersoutofsync
 
+      - alert: ClusterbusRolloutFailed
+        expr: max by (reason) (clusterbus_bundles{condition="Stalled", reason=~"Halted|RolledBack"}) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "The newest revision of {{ $value }} of the bundles is {{ $labels.reason }}."
+          runbook_url: docs/guides/runbooks.md#clusterbusrolloutfailed
+
+      - alert: ClusterbusBundleStalled
+        expr: max by (reason) (clusterbus_bundles{condition="Stalled"} unless clusterbus_bundles{reason=~"Halted|RolledBack"}) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $value }} of the bundles are stalled: {{ $labels.reason }}."
+          runbook_url: docs/guides/runbooks.md#clusterbusbundlestalled
+
+      - alert: ClusterbusRolloutWaiting
+        expr: >-
+          max by (reason) (clusterbus_rollout_wait_seconds{reason!~"Soaking|Paused|AwaitingApproval"}) > 3600
+          or max by (reason) (clusterbus_rollout_wait_seconds{reason=~"Paused|AwaitingApproval"}) > 86400
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: "A rollout has made no progress for {{ $value | humanizeDuration }}: {{ $labels.reason }}."
+          runbook_url: docs/guides/runbooks.md#clusterbusrolloutwaiting
+
       - alert: ClusterbusExpiresSoon
         expr: min by (function, what) (clusterbus_expiry_timestamp_seconds) - time() < 7 * 86400
         for: 15m

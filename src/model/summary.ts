@@ -2,6 +2,7 @@ import { kindId } from '../platform/kube/kind-name.js';
 import type { KubeObject } from '../platform/kube/object.js';
 import { digest } from '../platform/text/json.js';
 import type { UntypedObject } from '../sdk/kind.js';
+import type { BundleState } from './bundle-state.js';
 import { holderOf, type Owner, ownersOf } from './owner-labels.js';
 import { ABSENT, formatVersion, type Version, versionOf } from './version.js';
 
@@ -30,6 +31,8 @@ export interface Summary {
   steadySince?: string;
   /** The values of the fields that functions list in `expires`, by path. */
   times?: Record<string, number | undefined>;
+  /** Set only on FleetBundles. */
+  bundle?: BundleState;
   /** The `traceparent` of its last event, and of the last that changed `intent`. */
   trace?: { latest?: string; intent?: string };
 }

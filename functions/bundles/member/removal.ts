@@ -68,7 +68,7 @@ export function awaitedRemovals(
 }
 
 /** The runtime reports a run that has failed under a reason of its own, and leaves the entries as they were. */
-function runFailureOf(cluster: MemberCluster): string | undefined {
+export function runFailureOf(cluster: MemberCluster): string | undefined {
   const ready = conditionOf(cluster, BUNDLES_READY);
   const isOurs = cluster.status?.bundles?.some(({ phase }) => phase === ready?.reason);
   return ready?.status === 'False' && !isOurs ? ready.message : undefined;

@@ -58,8 +58,7 @@ export function verdictOf(facts: Facts): Verdict {
 function exampleOf({ members }: Census): { reason: string; text: string } {
   const conflict = members.find(({ entry, state }) => entry?.phase === 'Conflict' && state !== 'offline');
   if (conflict) return { reason: 'Conflict', text: quote(conflict) };
-  const first = (state: string): Member | undefined =>
-    members.find((member) => member.state === state && member.message && (state === 'failed' || member.entry?.message));
+  const first = (state: string): Member | undefined => members.find((each) => each.state === state && each.message);
   return { reason: 'Progressing', text: quote(first('failed') ?? first('progressing') ?? first('waiting')) };
 }
 
@@ -88,7 +87,10 @@ function duringRollout({ bundle, record, census, report }: Facts): Verdict {
   const { name } = bundle.metadata;
   if (report.phase === 'Paused') return waits('Paused', `paused. To go on, run "clusterbus rollout resume ${name}".`);
   if (report.phase === 'AwaitingApproval')
-    return waits('AwaitingApproval', `it waits for "clusterbus rollout approve ${name}".`);
+    return waits(
+      'AwaitingApproval',
+      `it waits for "clusterbus rollout approve ${name} --revision ${report.revision} --wave ${status?.name}".`,
+    );
   const { reason, text } = exampleOf(census);
   const shaken = census.waves.slice(0, index).find(isShaken);
   if (shaken) return waits('EarlierWaveUnhealthy', `it waits until wave ${shaken.wave.name} is healthy again.${text}`);
@@ -123,6 +125,7 @@ export function heldOf(
   if (!first)
     return { held: 0, condition: { type, status: 'False', reason: 'NothingHeld', message: 'No deletion is held.' } };
   const { namespace, name } = first.metadata;
-  const message = `Deletions are held on ${counted(holding.length, 'member')}, such as ${namespace}/${name}. To see and release them, run "clusterbus release ${bundle.metadata.name}".`;
-  return { held: holding.length, condition: { type, status: 'True', reason: 'Held', message } };
+  const { heldReason = 'Held', heldMessage = '' } = entryOf(bundle, first) ?? {};
+  const message = `On ${counted(holding.length, 'member')}, such as ${namespace}/${name}. ${heldMessage}`;
+  return { held: holding.length, condition: { type, status: 'True', reason: heldReason, message } };
 }

@@ -20,6 +20,9 @@ export interface Decision {
 export const MOST_RELAPSES = 5;
 const LONGEST_MESSAGE = 600;
 
+/** The record after one step, and the members that the step admits. */
+type Step = RolloutRecord & { admitted?: [string, Admission][] };
+
 const timeText = (time: number): string => new Date(time).toISOString();
 
 export function decide(given: Situation): Decision {
@@ -31,12 +34,15 @@ export function decide(given: Situation): Decision {
     const census = censusOf(situation, given.clusters);
     const next = nextStep(situation, census);
     if (!next) return { record, census, wakeAt: wakeAtOf(situation, census) };
-    record = {
-      ...next,
-      admissions: next.admissions === record.admissions ? packAdmissions(admissionsToKeep(census)) : next.admissions,
-    };
-    if (!record.admissions?.length || isComplete(record)) record.admissions = undefined;
+    record = withAdmissions(next, census);
   }
+}
+
+/** Tidies the admissions whenever something is decided anyway. That alone is never worth a write. */
+function withAdmissions(next: Step, census: Census): RolloutRecord {
+  const { admitted = [], ...record } = next;
+  const all = isComplete(record) ? [] : [...admissionsToKeep(census, record), ...admitted];
+  return { ...record, admissions: all.length > 0 ? packAdmissions(all) : undefined };
 }
 
 /** A wave counts as passed only while it, and each wave before it, has the name and the selector that it had then. */
@@ -52,7 +58,7 @@ function followEdits(bundle: FleetBundle, record: RolloutRecord): RolloutRecord 
 }
 
 /** One step of the newest revision's rollout, or `undefined` if it must wait. */
-function nextStep(situation: Situation, census: Census): RolloutRecord | undefined {
+function nextStep(situation: Situation, census: Census): Step | undefined {
   const { bundle, record, stored, now } = situation;
   const { current, failure, passed = [] } = record;
   if (!current || isComplete(record) || failure?.rollback) return undefined;
@@ -81,13 +87,13 @@ function nextStep(situation: Situation, census: Census): RolloutRecord | undefin
 }
 
 /** Admits the wave's next members. Once none is left or under way, the soak begins. */
-function fillWave({ bundle, record, now }: Situation, census: Census, wave: WaveCensus): RolloutRecord | undefined {
+function fillWave({ bundle, record, now }: Situation, census: Census, wave: WaveCensus): Step | undefined {
   const { name } = wave.wave;
   const admitted = nextToAdmit(bundle, record, census, wave).map(({ id }): [string, Admission] => [
     id,
     { wave: name, at: now },
   ]);
-  if (admitted.length > 0) return { ...record, admissions: packAdmissions([...admissionsToKeep(census), ...admitted]) };
+  if (admitted.length > 0) return { ...record, admitted };
 
   const unfinished =
     candidatesOf(census, wave).length + admittedIn(wave, 'progressing', 'waiting').length + census.unlisted.length;

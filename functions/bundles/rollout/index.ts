@@ -12,24 +12,30 @@ import {
   MemberCluster,
   requeue,
 } from 'clusterbus';
+import { deletesOnRemoval } from '../member/removal.js';
 import { isLive } from './census.js';
 import { conditionsOf, heldOf, type Verdict, verdictOf } from './conditions.js';
 import { decide } from './decide.js';
+import { awaitRemoval } from './finalize.js';
 import { gatherChanges, rememberCount } from './pacing.js';
 import { policyDigest } from './policy.js';
 import { digestOf, revisionName, type Situation } from './record.js';
 import { reportOf } from './report.js';
 import { recordFromStatus, requestOf, UNDO } from './revisions.js';
 import { stepsBetween } from './steps.js';
-import { neededDigests, openRollout, storedDigests, storeRecord, storeTemplate, unlessChanged } from './store.js';
+import {
+  listMembers,
+  neededDigests,
+  openRollout,
+  storedDigests,
+  storeRecord,
+  storeTemplate,
+  unlessChanged,
+} from './store.js';
 
 export { waveOf, wavesOf } from './policy.js';
 export { digestOf as templateDigest, type Revision, revisionName } from './record.js';
 export { matchesMember, selectsMember, type Target, targetOf } from './target.js';
-
-/** An admission cannot be taken back, so the list must not be older than the record, which is read first. */
-const listMembers = (ctx: Context<FleetBundle>): Promise<readonly MemberCluster[]> =>
-  ctx.list(MemberCluster, { namespace: '*', shared: true, fresh: true });
 
 export const bundlesRollout = defineFunction({
   name: 'bundles-rollout',
@@ -73,6 +79,8 @@ export const bundlesRollout = defineFunction({
     if (wakeAt !== undefined) ctx.runAgainIn(Math.max(1, wakeAt - Date.now()));
     return undefined;
   },
+  finalizeIf: deletesOnRemoval,
+  finalize: awaitRemoval,
 });
 
 export const companions = [bundlesRollout];

@@ -1,5 +1,6 @@
 // Where one member stands in a rollout, judged from its MemberCluster and the record.
 import type { FleetBundle, MemberCluster } from 'clusterbus';
+import { runFailureOf } from '../member/removal.js';
 import type { Admission } from './admissions.js';
 import { millisOf } from './policy.js';
 import { isAhead, isComplete, outranksRollout, type Revision, type RolloutRecord, sameRevision } from './record.js';
@@ -25,8 +26,8 @@ export const entryOf = (bundle: FleetBundle, { status }: MemberCluster): Entry |
 
 const timeOf = (time: string | undefined): number => Date.parse(time ?? '') || 0;
 
-export const dependenciesMet = ({ spec }: FleetBundle, { status }: MemberCluster): boolean =>
-  spec.dependsOn.every((name) => status?.bundles?.some((each) => each.name === name && each.phase === 'Healthy'));
+export const unmetDependency = ({ spec }: FleetBundle, { status }: MemberCluster): string | undefined =>
+  spec.dependsOn.find((name) => !status?.bundles?.some((each) => each.name === name && each.phase === 'Healthy'));
 
 /** Whether the member came after the newest revision, by being created or by coming into the bundle's selector. */
 export function hasJoined(record: RolloutRecord, cluster: MemberCluster, entry: Entry | undefined): boolean {
@@ -77,6 +78,8 @@ export function standingOf(
   }
   if (entry?.phase === 'Healthy') return { state: 'healthy', healthySince: Math.max(since, readySince) };
   if (entry) return inTime(Math.max(admission?.at ?? 0, since), entry.message);
-  if (admission) return inTime(admission.at, 'the member has not reported this revision');
-  return { state: 'waiting' };
+  const runFailure = runFailureOf(cluster);
+  if (admission) return inTime(admission.at, runFailure ?? 'the member has not reported this revision');
+  const dependency = unmetDependency(bundle, cluster);
+  return { state: 'waiting', message: runFailure ?? (dependency && `It waits until ${dependency} is healthy there.`) };
 }

@@ -47,7 +47,10 @@ export function stepsBetween(
       add('SoakStarted', `${prefix} is healthy, and soaks for ${wave.soak ?? '0s'}.`);
     if (hasPassed) add('WavePassed', `${prefix} has passed.`);
     else if (!is && !after.failure && (isNew || offset > 0) && !isApproved(bundle, after, wave))
-      add('AwaitingApproval', `${prefix} waits for an approval.`);
+      add(
+        'AwaitingApproval',
+        `${prefix} waits for "clusterbus rollout approve ${bundle.metadata.name} --revision ${newest.revision} --wave ${wave.name}".`,
+      );
   }
   if (isComplete(after)) add('Complete', ' has passed all waves, and is now the stable revision.');
   if (after.failure && after.failure.rollback !== before.failure?.rollback) {

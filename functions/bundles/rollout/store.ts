@@ -7,7 +7,7 @@ import {
   type Context,
   type FleetBundle,
   type KubeObject,
-  type MemberCluster,
+  MemberCluster,
 } from 'clusterbus';
 import { loadTemplate, TemplateError } from '../render/index.js';
 import { entryOf } from './members.js';
@@ -34,6 +34,10 @@ export async function openRollout(bundle: FleetBundle, ctx: BundleContext): Prom
   await ctx.apply({ apiVersion, kind, metadata: { name }, spec: { format: 1 } });
   return ctx.get(BundleRollout, name);
 }
+
+/** An admission cannot be taken back, so the list must not be older than the record, which is read first. */
+export const listMembers = (ctx: BundleContext): Promise<readonly MemberCluster[]> =>
+  ctx.list(MemberCluster, { namespace: '*', shared: true, fresh: true });
 
 /** The merge patch from one value to another. */
 function patchBetween(before: unknown, after: unknown): unknown {

@@ -2,7 +2,7 @@
 import type { FleetBundle } from 'clusterbus';
 import type { Admission } from './admissions.js';
 import type { Census, Member, WaveCensus } from './census.js';
-import { dependenciesMet, type State } from './members.js';
+import { type State, unmetDependency } from './members.js';
 import { type RolloutRecord, sameRevision } from './record.js';
 
 /** With these, a record has at most 15,000 ids of 11 bytes, in a few hundred groups, whatever the fleet's size. */
@@ -38,20 +38,20 @@ export function candidatesOf(census: Census, wave: WaveCensus): Member[] {
 
 /** The members that may be admitted now, within maxConcurrent. */
 export function nextToAdmit(bundle: FleetBundle, record: RolloutRecord, census: Census, wave: WaveCensus): Member[] {
-  // Those of earlier waves count too: a wave passes without a member that went offline while it waited for dependsOn.
-  const inFlight = admittedIn(census, 'progressing', 'waiting', 'offline');
-  const taken = inFlight.filter((member) => !member.admission?.proven).length + census.unlisted.length;
-  const room = Math.min(wave.maxConcurrent - taken, MOST_UNPROVEN - taken - admittedIn(census, 'failed').length);
-  const groups = new Set(inFlight.map(({ admission }) => admission?.at)).size;
-  // First those that have the revision already, as after the loss of the record. Last those that would only wait.
-  const rank = ({ entry, cluster }: Member): number =>
-    sameRevision(entry, record.current) ? 0 : dependenciesMet(bundle, cluster) ? 1 : 2;
-  const ranked = candidatesOf(census, wave).map((member) => ({ member, rank: rank(member) }));
-  const count = groups < MOST_GROUPS ? Math.max(0, room) : 0;
-  return ranked
-    .sort((a, b) => a.rank - b.rank)
-    .slice(0, count)
-    .map(({ member }) => member);
+  // After an edit of the waves, members that are under way may belong to later ones.
+  const members = census.waves.slice(census.waves.indexOf(wave)).flatMap((each) => each.members);
+  const inFlight = admittedIn({ members }, 'progressing', 'waiting', 'offline');
+  if (new Set(inFlight.map(({ admission }) => admission?.at)).size >= MOST_GROUPS) return [];
+  const limit = Math.min(wave.maxConcurrent, MOST_UNPROVEN - admittedIn(census, 'failed').length);
+  const room = Math.max(0, limit - inFlight.length - census.unlisted.length);
+
+  const candidates = candidatesOf(census, wave);
+  if (candidates.length <= room) return candidates;
+  // Places are short, so none goes to a member that would only wait for dependsOn.
+  const able = candidates.filter(({ cluster }) => unmetDependency(bundle, cluster) === undefined);
+  // Members may have the revision without an admission, as after the loss of the record. They are under way already.
+  const hasIt = ({ entry }: Member): number => Number(sameRevision(entry, record.current));
+  return able.sort((a, b) => hasIt(b) - hasIt(a)).slice(0, room);
 }
 
 /**
@@ -59,13 +59,15 @@ export function nextToAdmit(bundle: FleetBundle, record: RolloutRecord, census: 
  * time of their own any more, so they share a group. Past MOST_PROVEN, the healthy members of the latest waves are
  * dropped, since their status has the revision.
  */
-export function admissionsToKeep(census: Census): [string, Admission][] {
+export function admissionsToKeep(census: Census, { failure }: RolloutRecord): [string, Admission][] {
   const kept = census.unlisted.map(({ id, admission }): [string, Admission] => [id, admission]);
   let proven = 0;
   for (const { wave, members } of census.waves) {
     const at = members.reduce((first, { admission }) => Math.min(first, admission?.at ?? first), Infinity);
     for (const { id, admission, state } of members) {
       if (!admission || (state === 'healthy' && ++proven > MOST_PROVEN)) continue;
+      // A member that still waits for dependsOn must not begin a revision that has failed meanwhile.
+      if (failure && (state === 'waiting' || state === 'offline')) continue;
       if (state === 'healthy') kept.push([id, { wave: wave.name, at, proven: true }]);
       else kept.push([id, { ...admission, wave: wave.name, ...(state === 'failed' && { at }) }]);
     }

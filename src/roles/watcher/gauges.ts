@@ -1,3 +1,4 @@
+import { FleetBundle } from '../../api/fleet-bundle.js';
 import { FunctionRegistration } from '../../api/registration.js';
 import type { StreamState } from '../../bus/topology.js';
 import { recordsIn } from '../../model/batch.js';
@@ -31,6 +32,8 @@ export function* watcherGauges(
   for (const [kind, size] of new Map([...view.watches].map(({ id, objects }) => [id, objects.size]))) {
     yield ['watched_objects', { kind }, size];
   }
+
+  yield* bundleGauges(view, now);
 
   const countsByFunction = new Map(
     registrations.map(({ metadata }) => [metadata.name, { due: 0, running: 0, failing: 0, waiting: 0, oldest: now }]),
@@ -67,5 +70,30 @@ export function* watcherGauges(
       }
       if (soonest < Infinity) yield ['expiry_timestamp_seconds', { ...labels, what }, soonest / 1000];
     }
+  }
+}
+
+/** These series are there even without bundles, so that a query gives 0 rather than nothing. */
+const USUAL_STATES = [
+  ['Ready', 'Complete'],
+  ['Reconciling', 'Progressing'],
+  ['Reconciling', 'AwaitingApproval'],
+  ['Stalled', 'Halted'],
+  ['Stalled', 'RolledBack'],
+] as const;
+
+function* bundleGauges(view: HubView, now: number): Generator<Reading> {
+  const groups = new Map<string, { condition: string; reason: string; count: number; since: number }>(
+    USUAL_STATES.map(([condition, reason]) => [`${condition} ${reason}`, { condition, reason, count: 0, since: now }]),
+  );
+  for (const { bundle } of view.watchOf(FleetBundle)?.objects.values() ?? []) {
+    if (!bundle) continue;
+    const { condition, reason } = bundle;
+    const { count = 0, since = now } = groups.get(`${condition} ${reason}`) ?? {};
+    groups.set(`${condition} ${reason}`, { condition, reason, count: count + 1, since: Math.min(since, bundle.since) });
+  }
+  for (const { condition, reason, count, since } of groups.values()) {
+    yield ['bundles', { condition, reason }, count];
+    if (condition === 'Reconciling') yield ['rollout_wait_seconds', { reason }, (now - since) / 1000];
   }
 }

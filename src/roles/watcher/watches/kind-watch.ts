@@ -1,3 +1,5 @@
+import { FleetBundle } from '../../../api/fleet-bundle.js';
+import { bundleStateOf } from '../../../model/bundle-state.js';
 import { timeAt } from '../../../model/expiry.js';
 import { FUNCTION_LABEL } from '../../../model/owner-labels.js';
 import { type Dependency, dependencyKey } from '../../../model/record.js';
@@ -17,6 +19,8 @@ import { batchingDelay } from '../../../platform/nats/batching.js';
 import type { Announcer } from '../events/announcer.js';
 import type { LeaderContext } from '../leader-context.js';
 import type { Demand } from './demand.js';
+
+const BUNDLES = kindId(FleetBundle);
 
 export interface WatchListener {
   objectChanged(watch: KindWatch, nameTokens: string, before: Summary | undefined, after: Summary | undefined): void;
@@ -187,6 +191,7 @@ export class KindWatch {
     if (steady !== undefined) summary.steadySince = steady;
     if (this.demand.times)
       summary.times = Object.fromEntries(this.demand.times.map((path) => [path, timeAt(object, path)]));
+    if (this.id === BUNDLES) summary.bundle = bundleStateOf(object as FleetBundle, before?.bundle, performance.now());
     const traceparent = this.announcer?.[type === 'DELETED' ? 'deleted' : 'present'](nameTokens, object, summary);
     if (traceparent) {
       this.lastTrace = { nameTokens, traceparent };
