@@ -42,7 +42,9 @@ export interface Health {
   progressing: number;
   /** Objects that will not become healthy by waiting. */
   failed: number;
-  /** The first few of either, those that failed first, each with the reason. */
+  /** Those of `progressing` whose verdict is overdue, or will never come because the member's agent is too old. */
+  unknown?: number;
+  /** The first few, those that failed first, each with the reason. One whose verdict is about to come is not listed. */
   problems: { kind: string; namespace?: string; name: string; message: string }[];
 }
 

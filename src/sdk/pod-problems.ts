@@ -1,5 +1,5 @@
 // Reads why a workload's pods do not start out of what Kubernetes reports. pods.ts fetches those reports.
-import type { KubeObject } from '../platform/kube/object.js';
+import type { KubeObject, Reference } from '../platform/kube/object.js';
 import type { LabelSelector } from '../platform/kube/selector.js';
 
 export interface PodProblem {
@@ -72,10 +72,14 @@ export async function problemOf(
   workload: Workload,
   pods: readonly Pod[],
   lookups: Lookups,
+  cluster: 'hub' | 'member' = 'hub',
 ): Promise<PodProblem | undefined> {
   const refusal = await refusalOf(workload, pods, lookups);
   if (refusal)
-    return { reason: 'PodsRefused', message: `the hub refuses the pods of ${workload.metadata.name}: ${refusal}` };
+    return {
+      reason: 'PodsRefused',
+      message: `the ${cluster} refuses the pods of ${workload.metadata.name}: ${refusal}`,
+    };
   for (const pod of pods.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))) {
     if (pod.metadata.deletionTimestamp || pod.status?.phase === 'Failed') continue;
     const problem = containerProblem(pod) ?? (await pendingProblem(pod, lookups));
@@ -152,7 +156,8 @@ async function pendingProblem(pod: Pod, lookups: Lookups): Promise<PodProblem | 
   return { reason: 'Unschedulable', message: `no node can take the pod ${metadata.name}: ${unscheduled}` };
 }
 
-function latest(events: readonly Event[], { metadata }: KubeObject, reasons: string[]): Event | undefined {
+/** An object's last Event with one of these reasons. */
+export function latest(events: readonly Event[], { metadata }: Reference, reasons: string[]): Event | undefined {
   return events
     .filter(({ involvedObject, reason = '' }) => involvedObject.uid === metadata.uid && reasons.includes(reason))
     .sort((a, b) => (a.lastTimestamp ?? '').localeCompare(b.lastTimestamp ?? ''))

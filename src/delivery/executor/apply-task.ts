@@ -98,6 +98,7 @@ export async function ensureAll(context: TaskContext, all: readonly Item[]): Pro
         return done(LEFT_ALONE, "its namespace is the member's own");
       }
       if (hasRun(entry) && (await hasRunAndGone(context, item, entry, content))) {
+        opened.health.noteApply(entry, rules?.health);
         inventory.update(entry, confirmed);
         inventory.forgetOldestJobs();
         return done('AlreadyRun');
@@ -121,6 +122,7 @@ export async function ensureAll(context: TaskContext, all: readonly Item[]): Pro
       if (kindId(manifest) === 'Namespace' && (uid !== entry.uid || left !== entry.left)) changedNamespaces.add(name);
       const [exact, revision] = [rules?.drift === 'Exact' || undefined, left ? undefined : revisionOf(object, fn)];
       const observed = { fields: fieldsOf(object, fn, exact), revision, values: revision && valuesOf(object, fn) };
+      opened.health.noteApply(entry, rules?.health, object);
       inventory.update(entry, { ...confirmed, uid, origin, left, exact, ...observed });
       return outcome;
     } catch (error) {

@@ -15,6 +15,7 @@ import type { PartReader } from '../wire/bodies.js';
 import { tokensOf } from '../wire/history.js';
 import { type ItemResult, LEFT_ALONE, type Task } from '../wire/task-encoding.js';
 import { LONGEST_NOTE, type Member, TaskHeader } from '../wire/tasks.js';
+import type { Applied } from '../wire/verdicts.js';
 import { admitItem, admitRules, admitTask, badRequest, type Collection, MOST_ITEMS } from './admit.js';
 import { ensureAll, followHistory } from './apply-task.js';
 import { letGoOfAll } from './claims.js';
@@ -46,7 +47,7 @@ export async function execute(
   message: Stored,
   task: Task | undefined,
   call: Call & { signal: AbortSignal },
-): Promise<{ items: ItemResult[]; outdatedReport?: number }> {
+): Promise<{ items: ItemResult[]; outdatedReport?: number; applied?: Applied }> {
   let collection: Collection;
   try {
     if (!task) throw badRequest('the message must have Command ControlMultiReq, and a ControlMultiTask as its Body');
@@ -68,6 +69,7 @@ export async function execute(
   const bodies = task.references
     ? await abortable(bodiesOf(task, target.partsFor(message)), call.signal)
     : task.bodies.map(parseBody);
+  let applied: Applied | undefined;
   const outdatedReport = await manager.use(deletes, async (opened) => {
     const admitted: Item[] = [];
     const scopes = new Map<string, Promise<boolean>>();
@@ -111,6 +113,7 @@ export async function execute(
         report({ error });
       }
     }
+    ({ applied } = opened.health);
     if (admitted.length === 0) return;
     const context = { kube: target.kube, secrets: target.secrets, opened, options, call };
     try {
@@ -121,10 +124,11 @@ export async function execute(
       if (!(error instanceof TaskRefused)) throw error;
       for (const item of admitted) item.report({ error });
     }
+    ({ applied } = opened.health);
   });
   call.signal.throwIfAborted();
   call.checkLease?.();
-  return { items, outdatedReport };
+  return { items, outdatedReport, applied };
 }
 
 function optionsOf(message: Stored): TaskOptions {

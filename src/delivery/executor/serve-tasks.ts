@@ -6,6 +6,7 @@ import { InventoryManager, type ManagerContext } from '../inventory/manager.js';
 import { decodeTask, encodeResult, type ItemResult, succeeded } from '../wire/task-encoding.js';
 import type { TakenTask, TaskSource } from '../wire/task-queue.js';
 import { resultSubject, SMALL_TASK, TaskHeader, UNREPORTED_HEADER } from '../wire/tasks.js';
+import { APPLIED_HEADER, formatApplied } from '../wire/verdicts.js';
 import { execute, type Target } from './execute.js';
 import { probe } from './member-health.js';
 import { withFix } from './missing-rights.js';
@@ -67,7 +68,7 @@ async function handle(
         manager.hasStoredEntries;
       const limit = isLight ? limits.light : limits.heavy;
       const outcome = await limit.run(() => execute(context, manager, task, content, { signal, checkLease }), signal);
-      const { outdatedReport } = outcome;
+      const { outdatedReport, applied } = outcome;
       const items = outcome.items.map((item) => withFix(item, member, task.header(TaskHeader.anyKind) === 'true'));
       // If items failed because the member is unreachable, the task is not answered, and waits for the member to
       // return.
@@ -76,7 +77,11 @@ async function handle(
         if (!ready) throw new Error(message);
       }
       const answer = answerOf(id, member.name, items, bus.payloadLimit);
-      const headers = { ...observed.headers, ...(outdatedReport && { [UNREPORTED_HEADER]: String(outdatedReport) }) };
+      const headers = {
+        ...observed.headers,
+        ...(outdatedReport && { [UNREPORTED_HEADER]: String(outdatedReport) }),
+        ...(applied && { [APPLIED_HEADER]: formatApplied(applied) }),
+      };
       // In a burst, other members' tasks go ahead of the answers.
       await limit.drained();
       // The answer is published before the task is acknowledged, so that a sender always finds one of the two.

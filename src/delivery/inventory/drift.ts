@@ -11,6 +11,8 @@ import type { Logger } from '../../platform/process/log.js';
 import { MANAGED_LABEL, originOf } from '../executor/objects.js';
 import { fieldsOf, revisionOf, valuesOf } from '../executor/ownership.js';
 import { hasFinished, hasRun, isJob } from '../executor/special-kinds.js';
+import type { HealthMonitor } from '../health/monitor.js';
+import { isWatchedWhole } from '../health/judged-kinds.js';
 import { type InventoryEntry, referenceOf } from '../wire/inventory-report.js';
 import { type Inventory, NO_OBJECT } from './inventory.js';
 import { recover } from './recover.js';
@@ -42,7 +44,13 @@ function signatureOf(entry: InventoryEntry, object: KubeObject | undefined): str
 const expectedOf = ({ uid, left, fields, revision }: InventoryEntry): string | undefined =>
   uid && (left ? uid : `${uid} ${fields ?? ''} ${revision ?? ''}`);
 
-/** Watches the kinds in an inventory, and flags the entries whose objects are no longer as a task left them. */
+/** `all`: also the objects without our label. `whole`: not only their metadata. */
+type Watched = KindName & { all: boolean; whole: boolean };
+
+/**
+ * Watches the kinds in an inventory, and flags the entries whose objects are no longer as a task left them. The health
+ * monitor hears of all that the watches show.
+ */
 export class Drift {
   readonly #watches = new Map<string, AbortController>();
   /** The entries that may have drifted, each with the signature that a watch last showed, if any. */
@@ -56,6 +64,7 @@ export class Drift {
   constructor(
     private readonly kube: Kube,
     private readonly inventory: Inventory,
+    private readonly health: HealthMonitor,
     private readonly context: { call: Call; signal: AbortSignal; log: Logger; wake: () => void },
   ) {}
 
@@ -66,14 +75,19 @@ export class Drift {
 
   /** Starts and stops watches to match the inventory. */
   follow(): void {
-    const kinds = new Map<string, KindName & { all: boolean }>();
-    for (const { apiVersion, kind, left, uid } of this.inventory.entries) {
+    const kinds = new Map<string, KindName & { all: boolean; judged: boolean }>();
+    for (const { apiVersion, kind, left, uid, health } of this.inventory.entries) {
       // The member's own objects have no managed label. They are watched too, because ours must be created when one of
       // them is deleted.
-      const all = kinds.get(`${apiVersion} ${kind}`)?.all === true || (left === true && uid !== undefined);
-      kinds.set(`${apiVersion} ${kind}`, { apiVersion, kind, all });
+      const known = kinds.get(`${apiVersion} ${kind}`);
+      const all = known?.all === true || (left === true && uid !== undefined);
+      kinds.set(`${apiVersion} ${kind}`, { apiVersion, kind, all, judged: known?.judged === true || !!health });
     }
-    const wanted = new Map([...kinds].map(([key, kind]) => [`${key} ${String(kind.all)}`, kind]));
+    const wanted = new Map<string, Watched>();
+    for (const [key, { judged, all, ...kind }] of kinds) {
+      const whole = isJob(kind) || (judged && !all && isWatchedWhole(kind));
+      wanted.set(`${key} ${String(all)} ${String(whole)}`, { ...kind, all, whole });
+    }
     for (const [key, watch] of this.#watches) {
       if (wanted.has(key)) continue;
       watch.abort();
@@ -148,8 +162,8 @@ export class Drift {
     return count;
   }
 
-  #watch({ all, ...kind }: KindName & { all: boolean }): AbortController {
-    const { inventory, context } = this;
+  #watch({ all, whole, ...kind }: Watched): AbortController {
+    const { inventory, health, context } = this;
     const unrecorded = this.#unrecorded;
     const watching = childOf(context.signal);
     const ofKind = (): InventoryEntry[] =>
@@ -162,6 +176,7 @@ export class Drift {
         this.#interrupted.delete(entry);
         if (!present && isJob(kind) && !hasFinished(object)) this.#interrupted.set(entry, object.metadata.uid);
         this.#suspects.set(entry, present ? signatureOf(entry, object) : undefined);
+        health.noteSighting(entry, { object, whole, present });
         context.wake();
       }
     };
@@ -173,7 +188,7 @@ export class Drift {
     void runReflector<KubeObject>(
       this.kube,
       kind,
-      { signal: watching.signal, metadataOnly: !isJob(kind), selector },
+      { signal: watching.signal, metadataOnly: !whole, selector },
       {
         listing: () => {
           unlisted = new Set(ofKind());
@@ -184,12 +199,15 @@ export class Drift {
         },
         listed() {
           logged = '';
+          for (const entry of unlisted) health.noteSighting(entry);
           suspect(unlisted);
         },
         changed(changes) {
           for (const { type, object } of changes) if (type !== 'BOOKMARK') see(object, type !== 'DELETED');
         },
         failed(error) {
+          // One failure is usual, and is followed by a list.
+          if (logged) health.noteBlindness(ofKind());
           if (messageOf(error) === logged) return;
           logged = messageOf(error);
           context.log[hasCode(error, 403) ? 'warn' : 'debug'](`cannot watch ${kind.kind} for drift: ${logged}`);

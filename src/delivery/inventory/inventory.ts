@@ -150,6 +150,12 @@ export class Inventory {
     return Object.assign(entry, fields);
   }
 
+  /** For a change that is reported, and not stored. */
+  reportAgain(entry: InventoryEntry): void {
+    const number = this.#partOf.get(entry);
+    if (number !== undefined) this.unreported.add(number);
+  }
+
   drop(entry: InventoryEntry): void {
     this.update(entry, {});
     this.parts[this.#partOf.get(entry) ?? -1]?.delete(entry);

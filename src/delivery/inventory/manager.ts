@@ -7,6 +7,7 @@ import type { Bus } from '../../platform/nats/bus.js';
 import type { Logger } from '../../platform/process/log.js';
 import type { Settings } from '../../platform/process/settings.js';
 import { hasRun } from '../executor/special-kinds.js';
+import { HealthMonitor } from '../health/monitor.js';
 import { Rotations } from '../secrets/rotations.js';
 import type { SecretSource } from '../secrets/source.js';
 import { DELETION_WINDOW, type InventoryEntry } from '../wire/inventory-report.js';
@@ -63,6 +64,7 @@ export interface ManagerContext {
 /** Exclusive access to an inventory, during one call of `use`. */
 export interface OpenInventory {
   inventory: Inventory;
+  health: HealthMonitor;
   /** Why the member takes no task at all. */
   refusal?: string;
   /** Stores it now. Gives the reason if the member refuses that. */
@@ -79,6 +81,7 @@ interface Session {
   store: InventoryStore;
   report: InventoryReporter;
   drift: Drift;
+  health: HealthMonitor;
   rotations: Rotations;
   savedAt: number;
   probeAt: number;
@@ -107,10 +110,10 @@ export class InventoryManager {
     all.lastTaskAt = performance.now();
     return this.#exclusively(async (session) => {
       this.#behind = true;
-      const { inventory, store, report } = session;
+      const { inventory, store, report, health } = session;
       if (deletes || store.refusal) await store.verify();
       const save = (): Promise<string | undefined> => store.save(inventory).then(() => store.problem);
-      const opened: OpenInventory = { inventory, refusal: store.refusal, save };
+      const opened: OpenInventory = { inventory, health, refusal: store.refusal, save };
       await work(opened);
       all.lastTaskAt = performance.now();
       const outdatedReport = opened.writeBehind ? report.outdate() : undefined;
@@ -172,6 +175,7 @@ export class InventoryManager {
   /** A failed report is only logged and retried later, so that a task is still answered. */
   async #flush(session: Session, { idle = false, probe = false } = {}): Promise<void> {
     const { inventory, store, report, drift } = session;
+    await session.health.judge();
     const now = performance.now();
     if (!idle || !store.problem || now > session.savedAt + SAVE_AGAIN) {
       session.savedAt = now;
@@ -204,25 +208,27 @@ export class InventoryManager {
   }
 
   async #open(): Promise<Session> {
-    const { kube, hub, bus, member, checkLease, log } = this.context;
+    const { kube, hub, bus, member, checkLease, log, settings } = this.context;
     const call = { signal: this.signal, checkLease };
     const store = new InventoryStore(kube, member, hub, call);
     const inventory = await store.load();
     if (store.refusal) log.warn(`this member takes no task, since ${store.refusal}`);
     if (store.problem) log.warn(`nothing is pruned on this member, since ${store.problem}`);
     const lifetime = childOf(this.signal);
-    const drift = new Drift(kube, inventory, { call, signal: lifetime.signal, log, wake: this.#wake });
+    const looking = { kube, call: { signal: lifetime.signal }, log, wake: this.#wake };
+    const health = new HealthMonitor(inventory, { ...looking, settle: (settings.lease * 2) / 3 });
+    const drift = new Drift(kube, inventory, health, { call, signal: lifetime.signal, log, wake: this.#wake });
     drift.follow();
     const rotations = new Rotations(this.context.secrets, inventory, {
       signal: lifetime.signal,
       log,
       wake: this.#wake,
     });
-    const report = new InventoryReporter(bus, member, inventory);
+    const report = new InventoryReporter(bus, member, inventory, health);
     const began = performance.now();
     // Members that are opened together are probed at different times.
     const probeAt = withTimerSlack(began + Math.random() * this.#probeInterval, this.#probeInterval);
-    return { lifetime, began, inventory, store, report, drift, rotations, savedAt: -Infinity, probeAt };
+    return { lifetime, began, inventory, store, report, drift, health, rotations, savedAt: -Infinity, probeAt };
   }
 }
 

@@ -1,6 +1,13 @@
 import { type Bus, isConflict } from '../../platform/nats/bus.js';
 import { canonical } from '../../platform/text/json.js';
-import { digestOfPart, inventorySubject, pack, type ReportHeader } from '../wire/inventory-report.js';
+import type { HealthMonitor } from '../health/monitor.js';
+import {
+  digestOfPart,
+  type InventoryEntry,
+  inventorySubject,
+  pack,
+  type ReportHeader,
+} from '../wire/inventory-report.js';
 import { EXECUTOR_LEVEL } from '../wire/object-rules.js';
 import type { Member } from '../wire/tasks.js';
 import type { Inventory } from './inventory.js';
@@ -15,6 +22,7 @@ export class InventoryReporter {
     private readonly bus: Bus,
     private readonly member: Member,
     private readonly inventory: Inventory,
+    private readonly health: HealthMonitor,
   ) {}
 
   /** Promises another header, and returns the sequence of the last. Returns `undefined` if that is not known. */
@@ -33,12 +41,14 @@ export class InventoryReporter {
     // After a failure, all is published again.
     this.#last = undefined;
     for (const number of last ? inventory.unreported : inventory.parts.keys()) {
-      const entries = [...(inventory.parts[number] ?? [])];
+      const entries = [...(inventory.parts[number] ?? [])].map((entry) => this.#reported(entry));
+      const unhealthy = entries.filter(({ verdict }) => verdict).length || undefined;
       const data = pack(JSON.stringify({ v: 1, entries }));
       const part = {
         digest: digestOfPart(data),
         drift: Math.max(0, ...entries.map(({ drift = 0 }) => drift)),
         ...(entries.some(({ waiting }) => waiting) && { waiting: true }),
+        unhealthy,
       };
       if (!last || part.digest !== this.#parts[number]?.digest)
         await bus.publish(inventorySubject(member, number), data);
@@ -46,7 +56,7 @@ export class InventoryReporter {
     }
     inventory.unreported.clear();
 
-    const facts = canonical([this.#parts, inventory.account, [...inventory.lineages], problem]);
+    const facts = canonical([this.#parts, inventory.account, [...inventory.lineages], problem, this.health.applied]);
     const send = (after?: number): Promise<number | undefined> =>
       bus
         .publish(inventorySubject(member, 'head'), pack(JSON.stringify(this.#header(problem))), { after })
@@ -65,6 +75,11 @@ export class InventoryReporter {
     if (!this.#last && last) await this.publish(problem, false);
   }
 
+  #reported(entry: InventoryEntry): InventoryEntry {
+    if (!entry.health) return entry;
+    return { ...entry, health: undefined, ending: undefined, verdict: this.health.problemOf(entry) };
+  }
+
   #header(problem: string | undefined): ReportHeader {
     const { session, cluster, account } = this.inventory;
     const deleted = account.deleted.map(({ at, count }) => ({ age: Date.now() - at, count }));
@@ -75,6 +90,7 @@ export class InventoryReporter {
       session,
       cluster,
       parts: this.#parts,
+      applied: this.health.applied?.count,
       deleted,
       released,
       lineages,

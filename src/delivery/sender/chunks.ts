@@ -3,7 +3,7 @@ import type { Manifest } from '../../platform/kube/object.js';
 import { stringifyJson } from '../../platform/text/exact-json.js';
 import { digest } from '../../platform/text/json.js';
 import { type BodyReference, formatReference, LARGEST_BODY, referenceTo } from '../wire/bodies.js';
-import { ascending, lengthsOf } from './delivery-state.js';
+import { ascending, lengthsOf } from './positions.js';
 import { chunked, type Entry, type ObjectSet } from './object-set.js';
 
 const MOST_ITEMS = 250;

@@ -1,43 +1,17 @@
 import { z } from 'zod';
 import { clip } from '../../platform/text/text.js';
 import type { Delivery, SendOptions } from '../../sdk/delivery.js';
+import { moveTally, storedTally, tallySchema } from '../health/tally.js';
 import { lineageSchema } from '../wire/history.js';
 import { IMMUTABLE, type ItemResult, LEFT_ALONE, type Result, succeeded } from '../wire/task-encoding.js';
 import type { ObjectSet, Transition } from './object-set.js';
+import { ascending, lengthsOf, positions } from './positions.js';
 
 /** Once this many small tasks are unanswered, they are withdrawn and sent again as fewer, larger ones. */
 const MOST_SMALL_TASKS = 8;
 /** The messages of this many failures are kept for each group of objects, and of `MOST_FAILURES` in all. */
 const NAMED_FAILURES = 3;
 const MOST_FAILURES = 15;
-
-export const ascending = (all: Iterable<number>): number[] => [...all].sort((a, b) => a - b);
-
-/** Positions as alternating lengths of gaps and runs: {2, 3, 4, 9} is [2, 3, 4, 1]. */
-export function lengthsOf(all: ReadonlySet<number>): number[] {
-  const lengths: number[] = [];
-  let next = 0;
-  for (const position of ascending(all)) {
-    if (position === next && lengths.length > 0) lengths.push((lengths.pop() ?? 0) + 1);
-    else lengths.push(position - next, 1);
-    next = position + 1;
-  }
-  return lengths;
-}
-
-/** A set of positions in an `ObjectSet`, stored by `lengthsOf`. */
-const positions = z
-  .array(z.int().min(0).max(1e7))
-  .default([])
-  .transform((lengths) => {
-    const all = new Set<number>();
-    let next = 0;
-    for (const [index, length] of lengths.entries()) {
-      if (index % 2 === 0) next += length;
-      else for (const end = next + length; next < end;) all.add(next++);
-    }
-    return all;
-  });
 
 /** Times in a state are milliseconds since 1970. */
 const timer = z.object({ count: z.number(), due: z.number().optional(), since: z.number().optional() }).optional();
@@ -102,6 +76,8 @@ export const deliveryStateSchema = z.object({
   lineage: lineageSchema.optional(),
   /** The last report showed a sender that waits for an object which another holds. */
   contested: z.boolean().optional(),
+  /** Set if any object needs a verdict on its health. */
+  health: tallySchema.optional(),
   /** When to send what failed again. */
   retry: timer,
   /** When to check whether the unanswered tasks are still on the bus. */
@@ -126,7 +102,17 @@ export function storedState(state: DeliveryState): z.input<typeof deliveryStateS
     superseded: stored(task.superseded),
   }));
   const [unsent, skipped, failed, stuck, unreported] = SETS.map((name) => stored(state[name]));
-  return { ...state, v: 2, tasks, unsent, skipped, failed, stuck, unreported };
+  return {
+    ...state,
+    v: 2,
+    tasks,
+    unsent,
+    skipped,
+    failed,
+    stuck,
+    unreported,
+    health: state.health && storedTally(state.health),
+  };
 }
 
 /** The positions for which these tasks' answers count. */
@@ -199,6 +185,7 @@ export function advance(state: DeliveryState, set: string, { moved, arrived }: T
   state.set = set;
   for (const name of SETS) state[name] = move(state[name]);
   state.failures = state.failures.map((each) => ({ ...each, at: moved[each.at] ?? -1 })).filter(({ at }) => at >= 0);
+  if (state.health) moveTally(state.health, moved);
   for (const position of arrived) state.unsent.add(position);
   takeBack(state, withdrawn);
   return withdrawn;

@@ -22,7 +22,7 @@ import type { Recipient } from './scope.js';
 const ATTEMPTS = 3;
 
 /** The members of a batch run side by side, and must not all have their inventories in memory at once. */
-const limitReads = concurrencyLimit(16);
+export const limitReads = concurrencyLimit(16);
 
 export function itemOf(entry: InventoryEntry, sender: string): InventoryItem {
   const { metadata, ...kind } = referenceOf(entry);

@@ -10,6 +10,7 @@ import type { Manifest, Reference } from '../../platform/kube/object.js';
 import { digest } from '../../platform/text/json.js';
 import { formatName } from '../../platform/text/phrases.js';
 import type { Delivery, Inventory, SendOptions } from '../../sdk/delivery.js';
+import { addHealth } from '../health/summary.js';
 import { needsRelease } from '../wire/history.js';
 import { readReport, type Report } from '../wire/inventory-report.js';
 import {
@@ -84,7 +85,12 @@ export class Outbox {
   async send(target: Reference, objects: readonly Manifest[], options: SendOptions = {}): Promise<Delivery> {
     const { definition, bus, fleetSize } = this.scope;
     const { source } = options;
-    const recipient = { ...this.#recipientOf(target, 'ctx.send'), source, anyKind: options.anyKind };
+    const recipient = {
+      ...this.#recipientOf(target, 'ctx.send'),
+      source,
+      anyKind: options.anyKind,
+      groups: options.groups,
+    };
     const { member } = recipient;
     const given = setOf(objects, options);
     for (const kind of given.anyKind && definition.sends?.length ? [] : given.kinds) {
@@ -119,6 +125,8 @@ export class Outbox {
     const lateAt = recipient.away ? 0 : waitingSince(state) + lateAfter(fleetSize);
     if (delivery.pending > 0 && lateAt <= Date.now() + CLOCK_TOLERANCE) delivery.late = true;
     else if (delivery.pending > 0) this.#runAgainAt = Math.min(this.#runAgainAt, lateAt);
+    const overdueAt = addHealth(delivery, state, set, options.groups, lateAfter(fleetSize));
+    this.#runAgainAt = Math.min(this.#runAgainAt, overdueAt);
     if (source && state.report?.cluster === source) delivery.isSource = true;
     return delivery;
   }

@@ -2,11 +2,14 @@ import { RESULTS_STREAM, TASKS_STREAM } from '../../bus/streams.js';
 import { backoff, CLOCK_TOLERANCE } from '../../platform/async/time.js';
 import type { Bus, Stored } from '../../platform/nats/bus.js';
 import { messagesOf } from '../../platform/nats/stored-messages.js';
+import { followHealth } from '../health/follow-reports.js';
+import { awaitsVerdicts, NO_SESSION } from '../health/tally.js';
 import { afterTask, lastToken, wasDisplaced } from '../wire/history.js';
 import type { Report } from '../wire/inventory-report.js';
 import { EXECUTOR_LEVEL } from '../wire/object-rules.js';
 import { decodeResult } from '../wire/task-encoding.js';
 import { isQueued, resultSubject, TaskHeader, UNREPORTED_HEADER, withdrawTasks } from '../wire/tasks.js';
+import { type Applied, APPLIED_HEADER, parseApplied } from '../wire/verdicts.js';
 import {
   advance,
   type DeliveryState,
@@ -65,12 +68,15 @@ export async function sendRound(
     });
   }
 
-  const report = await readReport(state.report === undefined || state.level === undefined);
+  const wasLevel0 = state.level === 0;
+  // The report that covers an answer may have come before it.
+  const needsReport = !wasLevel0 && awaitsVerdicts(state.health);
+  const report = await readReport(state.report === undefined || state.level === undefined || needsReport);
   if (report) state.level = report.header ? (report.header.level ?? 0) : (state.level ?? EXECUTOR_LEVEL);
   const sent = forLevel(set, state.level);
   if (report && report.seq !== state.outdatedReport) [state.outdatedReport, state.unreported] = [undefined, new Set()];
   const [unanswered, wasAnswered] = [state.tasks.length, state.rebuilt === 'answered'];
-  if (!known || unanswered > 0) await readAnswers(bus, recipient, state);
+  const applied = !known || unanswered > 0 ? await readAnswers(bus, recipient, state) : undefined;
   const progressed = state.tasks.length < unanswered;
   for (const task of known && transition ? advance(state, set.id, transition) : []) {
     if (!(await isQueued(bus, task))) continue;
@@ -92,6 +98,8 @@ export async function sendRound(
   // Any object will do to carry a step. A copy of the hub makes itself known by it, and the original answers.
   if (reported && (original || !state.lineage) && set.entries[0]) state.unsent.add(0);
   if (report) await compareWithInventory(bus, recipient, state, sent, report, { rebuilding: !known, wasAnswered });
+  const upgraded = wasLevel0 && state.level !== 0;
+  await followHealth(bus, recipient, state, set, { report, lastAnswer: known ? undefined : applied, upgraded });
 
   if (state.unsent.size > 0) {
     state.unsentSince ??= Date.now();
@@ -112,7 +120,9 @@ export async function sendRound(
   return state;
 }
 
-async function readAnswers(bus: Bus, { member }: Recipient, state: DeliveryState): Promise<void> {
+/** Returns what the member's last answer says that it has applied. */
+async function readAnswers(bus: Bus, { member }: Recipient, state: DeliveryState): Promise<Applied | undefined> {
+  const unanswered = state.tasks.length;
   const record = (message: Stored): void => {
     const result = state.tasks.length > 0 ? decodeResult(message.data) : undefined;
     const outdatedReport = /^\d{1,15}$/.exec(message.header(UNREPORTED_HEADER));
@@ -129,6 +139,9 @@ async function readAnswers(bus: Bus, { member }: Recipient, state: DeliveryState
     }
   }
   state.read = last?.seq ?? 0;
+  const applied = last && parseApplied(last.header(APPLIED_HEADER));
+  if (state.health && state.tasks.length < unanswered) state.health.answered = applied ?? NO_SESSION;
+  return applied;
 }
 
 /**

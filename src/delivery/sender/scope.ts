@@ -3,6 +3,7 @@ import type { Kube } from '../../platform/kube/kube.js';
 import type { KubeObject } from '../../platform/kube/object.js';
 import type { Bus } from '../../platform/nats/bus.js';
 import type { Settings } from '../../platform/process/settings.js';
+import type { SendOptions } from '../../sdk/delivery.js';
 import type { FunctionDefinition } from '../../sdk/function.js';
 import type { Member } from '../wire/tasks.js';
 import type { HubHistory } from './hub-history.js';
@@ -33,6 +34,8 @@ export interface Recipient {
   source?: string;
   /** See `SendOptions.anyKind`. */
   anyKind?: boolean;
+  /** See `SendOptions.groups`. */
+  groups?: SendOptions['groups'];
   /** The member is paused or not Ready, so no answer is to be expected. */
   away?: boolean;
 }

@@ -10,6 +10,8 @@ import type { Bus } from '../../platform/nats/bus.js';
 import { sizeOfJson } from '../../platform/text/json-size.js';
 import { decode, digest } from '../../platform/text/json.js';
 import { lineageSchema } from './history.js';
+import { healthRuleSchema } from './object-rules.js';
+import { verdictSchema } from './verdicts.js';
 
 // A member's executor reports its inventory in parts, followed by a header message that lists them. A member is not
 // trusted, so a report is validated and limited in size here, and can affect only that member's own tasks.
@@ -79,6 +81,12 @@ export const entrySchema = z.object({
   drift: z.int().optional(),
   /** It is not on the member. Such an entry is reported, but stored only for a Job that has run. */
   gone: z.boolean().optional(),
+  /** The health rule of the last task, if the object needs a verdict. It is stored, and not reported. */
+  health: healthRuleSchema.optional(),
+  /** The verdict on a Job that has ended. It is stored, and not reported. */
+  ending: verdictSchema.optional(),
+  /** Set unless the object is healthy. It is reported, and not stored. */
+  verdict: verdictSchema.optional(),
 });
 export type InventoryEntry = z.output<typeof entrySchema>;
 
@@ -107,8 +115,13 @@ const headerSchema = z.object({
   session: word,
   /** The UID of the member's kube-system namespace. */
   cluster: word,
-  /** `drift` is the highest number of a drift finding in the part. `waiting` is set if it is in any of its entries. */
-  parts: z.array(z.object({ digest: word, drift: z.int(), waiting: z.boolean().optional() })).max(INVENTORY_PARTS),
+  /**
+   * `drift` is the highest number of a drift finding in the part. `waiting` is set if it is in any of its entries, and
+   * `unhealthy` counts those with a `verdict`.
+   */
+  parts: z.array(z.object({ digest: word, drift: z.int(), waiting: z.boolean().optional(), unhealthy: z.int().optional() })).max(INVENTORY_PARTS),
+  /** See `Applied`. */
+  applied: z.int().optional(),
   /** `age` is in milliseconds, so that the member's clock does not matter. */
   deleted: z.array(z.object({ age: z.number(), count: z.int().min(0) })).max(100),
   released: releasedSchema.optional(),

@@ -12,6 +12,8 @@ const pointer = z.string().max(4096).regex(POINTER, 'must be a JSON pointer, suc
 
 const expression = z.string().min(1).max(4096);
 
+export const healthRuleSchema = z.object({ healthy: expression.optional(), failed: expression.optional() });
+
 export const rulesSchema = z.object({
   keep: z.array(pointer).max(4096).readonly().optional(),
   drift: z.enum(['Repair', 'Exact']).optional(),
@@ -21,7 +23,7 @@ export const rulesSchema = z.object({
     .array(z.object({ path: pointer, value: z.unknown() }))
     .readonly()
     .optional(),
-  health: z.object({ healthy: expression.optional(), failed: expression.optional() }).optional(),
+  health: healthRuleSchema.optional(),
   secret: z.object({ namespace: z.string().min(1).max(63), name: z.string().min(1).max(253) }).optional(),
   exclusive: z.boolean().optional(),
 });

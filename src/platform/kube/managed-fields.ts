@@ -17,6 +17,7 @@ export interface FieldManager {
   operation?: string;
   apiVersion?: string;
   subresource?: string;
+  time?: string;
   fieldsV1?: Fields;
 }
 
