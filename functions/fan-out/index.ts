@@ -20,6 +20,7 @@ import { prunes, selectionDigest, sendersOf } from './sending-rules.js';
 import { blockedStatusOf } from './blocked.js';
 import { deletionsHeldOf, RELEASE } from './conditions.js';
 import { ensureFinalizers } from './finalizer.js';
+import { memberHealthOf } from './health.js';
 import { decidePruning } from './pruning.js';
 import { removalsAfter, removalsOf } from './removal.js';
 import { scopeOf } from './scope.js';
@@ -91,6 +92,7 @@ export default defineFunction({
     if (synced) ctx.status({ unsynced: synced.unsynced, conditions: [synced.condition] });
     else ctx.status({ unsynced: cluster.status?.unsynced });
     if (synced && (delivery.pending === 0 || delivery.late)) ctx.status({ selection: digest });
+    ctx.status(memberHealthOf(cluster, propagations, delivery, problems));
     const held = verdict && deletionsHeldOf(cluster, verdict);
     if (held) {
       const holding = verdict.action === 'hold' || (verdict.action === 'delete' && verdict.released);

@@ -4,6 +4,7 @@ import { copyOf, isChildOf, isSendable, isSendableNamespace, kindOf } from './co
 import { type KeyChanges, keyChangesOf } from './hub-only-keys.js';
 import { forMemberWith, rulesFor } from './object-rules.js';
 import type { Sources } from './sources.js';
+import { isWorkload } from './workloads.js';
 
 /** What a member is meant to hold. */
 export interface Selection {
@@ -103,7 +104,7 @@ function select(propagations: readonly Propagation[], { namespaces, lists }: Sou
       const copy = copyOf(object, same.keys, autoscaled.has(scaledKey(object.kind, object.metadata)));
       options.set(copy.manifest, same);
       const stated = rulesFor(object, matching);
-      const joined = { ...copy.rules, ...stated };
+      const joined = { ...copy.rules, ...stated, ...(isWorkload(object) && { health: {} }) };
       if (stated.keep && copy.rules.keep) joined.keep = [...copy.rules.keep, ...stated.keep];
       if (Object.keys(joined).length > 0) rules.set(copy.manifest, joined);
     }

@@ -3,6 +3,7 @@ import { conditionOf, counted, fullNameOf, LONGEST_MESSAGE, type Report } from '
 import { REMOVING, reportDeletions } from './deletion-conditions.js';
 import { type Gap, memberGaps, sendsNothing } from './gaps.js';
 import { objectGaps } from './gaps-on-hub.js';
+import { fleetHealthOf } from './health.js';
 import { deletesOnRemoval } from './scope.js';
 import { selectionDigest, selectsMember } from './sending-rules.js';
 
@@ -66,9 +67,11 @@ export const propagationStatus = defineFunction({
     const members = clusters.filter((each) => selectsMember(propagation, each));
     const counts = { synced: 0, pending: 0, failed: 0, offline: 0 };
     const failures: { cluster: string; message: string }[] = [];
+    const synced = new Set<MemberCluster>();
     for (const member of members) {
       const { state, message = '' } = stateOf(member, name, propagations);
       counts[state]++;
+      if (state === 'synced') synced.add(member);
       if (state !== 'failed' || failures.length === NAMED) continue;
       failures.push({ cluster: fullNameOf(member), message: message.slice(0, LONGEST_MESSAGE) });
     }
@@ -76,6 +79,7 @@ export const propagationStatus = defineFunction({
     ctx.status({ members: members.length, ...counts, failures, conditions: [summaryOf(counts, members.length, gaps)] });
     reportDeletions(propagation, clusters, ctx);
     ctx.status({ conditions: [matchedOf(gaps)] });
+    ctx.status({ ...fleetHealthOf(propagation, members, (member) => synced.has(member)) });
     return undefined;
   },
   finalizeIf: deletesOnRemoval,

@@ -44,6 +44,9 @@ spec:
         - name: Held
           type: integer
           jsonPath: .status.held
+        - name: Healthy
+          type: integer
+          jsonPath: .status.healthy
         - name: Matched
           type: string
           jsonPath: .status.conditions[?(@.type=="Matched")].status
@@ -488,6 +491,26 @@ spec:
                       message:
                         type: string
                         description: The start of what has failed there.
+                healthy:
+                  type: integer
+                  description: Members on which all its workloads are healthy. Set only if it names a kind of workload.
+                  minimum: 0
+                unhealthy:
+                  maxItems: 5
+                  type: array
+                  description: The first of the other members, beginning with those on which a workload has failed.
+                  items:
+                    type: object
+                    required:
+                      - cluster
+                      - message
+                    properties:
+                      cluster:
+                        type: string
+                        description: NAMESPACE/NAME of the MemberCluster.
+                      message:
+                        type: string
+                        description: The first workloads that are not healthy there, and why.
                 conditions:
                   default: []
                   description: Standard conditions, one of each type.

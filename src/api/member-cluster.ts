@@ -124,6 +124,17 @@ export const MemberCluster = defineKind({
         }),
       )
       .describe('While Synced is False: the Propagations whose objects are the cause.'),
+    unhealthy: z
+      .array(
+        z.object({
+          propagation: z.string().describe("The Propagation's name."),
+          reason: z
+            .enum(['Failed', 'Progressing', 'Unknown'])
+            .describe('What WorkloadsHealthy would say if this Propagation were alone.'),
+          message: z.string().describe('The first of its workloads that are not healthy, and why.'),
+        }),
+      )
+      .describe('While WorkloadsHealthy is not True: the Propagations whose workloads are the cause.'),
     heldPropagations: z.array(z.string()).describe('The Propagations whose deletions are held or suspended.'),
     blockedDeletions: z
       .array(

@@ -31,7 +31,7 @@ export const Propagation = defineKind({
   columns: [
     { name: 'Adopt', type: 'boolean', jsonPath: '.spec.adopt' },
     { name: 'Prune', type: 'string', jsonPath: '.spec.prune' },
-    ...(['Members', 'Synced', 'Pending', 'Failed', 'Offline', 'Held'] as const).map((name) => ({
+    ...(['Members', 'Synced', 'Pending', 'Failed', 'Offline', 'Held', 'Healthy'] as const).map((name) => ({
       name,
       type: 'integer' as const,
       jsonPath: `.status.${name.toLowerCase()}`,
@@ -96,6 +96,16 @@ export const Propagation = defineKind({
       )
       .max(5)
       .describe('The first failed members, by name.'),
+    healthy: count('Members on which all its workloads are healthy. Set only if it names a kind of workload.'),
+    unhealthy: z
+      .array(
+        z.object({
+          cluster: z.string().describe('NAMESPACE/NAME of the MemberCluster.'),
+          message: z.string().describe('The first workloads that are not healthy there, and why.'),
+        }),
+      )
+      .max(5)
+      .describe('The first of the other members, beginning with those on which a workload has failed.'),
   }),
 });
 

@@ -1,4 +1,5 @@
 import { changeText } from '../../inspect/explain/changes.js';
+import type { Copies, Copy } from '../../inspect/explain/copies.js';
 import type { Explanation } from '../../inspect/explain/explanation.js';
 import type { Finalizer, FunctionHealth } from '../../inspect/explain/function-health.js';
 import type { AnswerEntry, EventEntry, RunEntry } from '../../inspect/explain/timeline.js';
@@ -116,13 +117,30 @@ function conditionLine(
     label: type,
     text: clip(`${status ?? ''}${why && ` (${why})`}`, 1200),
     // For other condition types, it is not known whether True is good.
-    tone: !['Provisioned', 'Ready', 'Synced', 'BundlesReady'].includes(type)
+    tone: !['Provisioned', 'Ready', 'Synced', 'BundlesReady', 'WorkloadsHealthy'].includes(type)
       ? 'plain'
       : status === 'True'
         ? 'good'
         : 'waiting',
     details: stale ? [`as of generation ${observedGeneration}`] : [],
   };
+}
+
+const COPY_STATES: Record<Copy['state'], [words: string, tone: Tone]> = {
+  healthy: ['healthy', 'good'],
+  progressing: ['not healthy', 'waiting'],
+  failed: ['failed', 'bad'],
+  unknown: ['unknown', 'waiting'],
+  delivered: ['delivered', 'good'],
+  theirs: ['has its own, which is left alone', 'plain'],
+};
+
+function copyLines(copies: Copies | undefined): Line[] {
+  return (copies?.members ?? []).map(({ member, state, message }, index, all) => {
+    const [words, tone] = COPY_STATES[state];
+    const details = index === all.length - 1 ? more(copies?.more, 'member') : [];
+    return { label: formatName(member), text: message ? `${words}: ${message}` : words, tone, details };
+  });
 }
 
 function finalizerLine(
@@ -144,17 +162,22 @@ function finalizerLine(
 }
 
 export function explanationText(object: Explanation): ExplanationText {
-  const { kind, state, since, generation, owner, appliedBy, waitingTasks, functions } = object;
+  const { kind, state, since, generation, owner, appliedBy, waitingTasks, functions, copies } = object;
   const when = since ? ` ${ago(since)}` : '';
   const summary = [
     { present: `created${when}`, deleting: `its deletion began${when}`, deleted: `deleted${when}` }[state],
     generation !== undefined && `generation ${generation}`,
     owner && `owned by ${owner}`,
     appliedBy && `applied by ${appliedBy}`,
+    copies && `sent to members by the Propagation ${copies.propagations.join(' and ')}. Its timeline is the hub's`,
   ];
   const plain = (label: string, text: string, tone: Tone): Line => ({ label, text, tone, details: [] });
   const sections = [
-    { title: 'Conditions', lines: object.conditions.map((each) => conditionLine(each, generation)) },
+    {
+      title: copies ? "Conditions of the hub's own object" : 'Conditions',
+      lines: object.conditions.map((each) => conditionLine(each, generation)),
+    },
+    { title: 'On members', lines: copyLines(copies) },
     { title: 'Rollout', lines: rolloutLines(object) },
     object.rollout
       ? { title: 'Members that are not done', lines: installLines(object, 'cluster') }

@@ -119,7 +119,9 @@ const headerSchema = z.object({
    * `drift` is the highest number of a drift finding in the part. `waiting` is set if it is in any of its entries, and
    * `unhealthy` counts those with a `verdict`.
    */
-  parts: z.array(z.object({ digest: word, drift: z.int(), waiting: z.boolean().optional(), unhealthy: z.int().optional() })).max(INVENTORY_PARTS),
+  parts: z
+    .array(z.object({ digest: word, drift: z.int(), waiting: z.boolean().optional(), unhealthy: z.int().optional() }))
+    .max(INVENTORY_PARTS),
   /** See `Applied`. */
   applied: z.int().optional(),
   /** `age` is in milliseconds, so that the member's clock does not matter. */

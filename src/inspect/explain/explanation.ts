@@ -19,6 +19,7 @@ import {
   watcherIsActive,
 } from '../stored-history.js';
 import { type BundleFacts, bundleFactsOf } from './bundles.js';
+import { type Copies, copiesOf } from './copies.js';
 import { type Finalizer, finalizersOf, type FunctionHealth, functionHealthOf } from './function-health.js';
 import { type AnswerEntry, type Entry, timelineOf } from './timeline.js';
 
@@ -44,7 +45,10 @@ export interface Explanation extends KindName, NamespacedName, BundleFacts {
   /** Its controlling owner as `Kind/name`, and the function that applies it. */
   owner?: string;
   appliedBy?: string;
+  /** Those of the hub's object, which say nothing about its copies on members. */
   conditions: Partial<Condition>[];
+  /** Set if Propagations send it. */
+  copies?: Copies;
   finalizers: Finalizer[];
   watcherActive: boolean;
   functions: FunctionHealth[];
@@ -138,6 +142,7 @@ export async function explainObject(
     owner: owner && `${owner.kind}/${owner.name}`,
     appliedBy: labels?.[FUNCTION_LABEL],
     conditions: conditionsOf(object),
+    copies: object && (await copiesOf(hub, bus, object)),
     finalizers: object
       ? finalizersOf(
           object.metadata,

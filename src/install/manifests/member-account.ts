@@ -22,6 +22,26 @@ export function grantingRules(kinds: readonly Sendable[]): object[] {
   return [...rule('escalate', ['clusterroles', 'roles'].filter(sends)), ...rule('bind', bound)];
 }
 
+const WORKLOADS = [
+  'apps/deployments',
+  'apps/statefulsets',
+  'apps/daemonsets',
+  'apps/replicasets',
+  'batch/jobs',
+  '/pods',
+];
+
+/** What it takes to say why a workload or a claim is not healthy. */
+function diagnosingRules(kinds: readonly Sendable[]): object[] {
+  const sent = kinds.map(({ group, plural }) => `${group}/${plural}`);
+  if (!sent.some((each) => WORKLOADS.includes(each) || each === '/persistentvolumeclaims')) return [];
+  return [
+    { apiGroups: [''], resources: ['events', 'pods'], verbs: ['list'] },
+    { apiGroups: [''], resources: ['persistentvolumeclaims'], verbs: ['get'] },
+    { apiGroups: ['storage.k8s.io'], resources: ['storageclasses'], verbs: ['get'] },
+  ];
+}
+
 /**
  * The ServiceAccount that applies tasks in a member, with rights for these kinds and for its inventory's ConfigMaps.
  */
@@ -46,7 +66,7 @@ export function memberAccount(name: string, kinds: readonly Sendable[]): Manifes
   return [
     { apiVersion: 'v1', kind: 'Namespace', metadata: { name: SYSTEM_NAMESPACE } },
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata: inside },
-    ...role('ClusterRole', metadata, [...rules, ...grantingRules(kinds)]),
+    ...role('ClusterRole', metadata, [...rules, ...grantingRules(kinds), ...diagnosingRules(kinds)]),
     ...role('Role', inside, [{ apiGroups: [''], resources: ['configmaps'], verbs: VERBS }]),
   ];
 }

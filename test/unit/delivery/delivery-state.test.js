@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import {
-  ascending,
   deliveryStateSchema,
   rebuiltState,
   recordAnswer,
   recordTask,
   storedState,
 } from '../../../dist/src/delivery/sender/delivery-state.js';
+import { ascending } from '../../../dist/src/delivery/sender/positions.js';
 import { holds } from '../../support/properties.js';
 
 const OUTCOMES = {
