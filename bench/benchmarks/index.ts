@@ -1,4 +1,5 @@
 import type { Benchmark } from '../benchmark.js';
+import { bundle } from './bundle.js';
 import { converge } from './converge.js';
 import { functions } from './functions.js';
 import { join } from './join.js';
@@ -18,6 +19,7 @@ export const benchmarks: readonly Benchmark[] = [
   replicas,
   join,
   ...spreads,
+  bundle,
   start,
   rest,
 ];

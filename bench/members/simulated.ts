@@ -9,6 +9,14 @@ import type { Rig } from '../rig.js';
 /** Every tenth member goes away in the outage: half of those hang, and half refuse. */
 export const isReachable = (index: number): boolean => index % 10 < 9;
 
+/** What a member does from the outage on. */
+type Fate = 'answering' | 'hanging' | 'refusing';
+
+function usualFate(index: number): Fate {
+  if (isReachable(index)) return 'answering';
+  return index % 20 < 10 ? 'hanging' : 'refusing';
+}
+
 /** What all members together have been asked so far. */
 export interface Served {
   requests: number;
@@ -25,17 +33,19 @@ export interface Simulated {
   /** Until this call, all members answer. */
   startOutage: () => Promise<unknown>;
   /**
-   * Waits until every reachable member has the namespace. Returns the arrival times, in milliseconds of
-   * `process.hrtime`.
+   * Waits until every reachable member has the namespace, or so many `objects` of the add-on, of this name. Returns the
+   * arrival times, in milliseconds of `process.hrtime`.
    */
-  arrivals: (name: string) => Promise<number[]>;
+  arrivals: (name: string, objects?: number) => Promise<number[]>;
   /** A line for each member and namespace. */
   namespaces: () => Promise<string[]>;
+  /** A line for each member and object of an add-on, with a digest of its content. */
+  objects: (addOn: string) => Promise<string[]>;
   served: () => Promise<Served>;
 }
 
 /** Starts the simulator. It does not belong to the side, so its costs are not counted. */
-export async function simulate(rig: Rig, count: number): Promise<Simulated> {
+export async function simulate(rig: Rig, count: number, fateOf = usualFate): Promise<Simulated> {
   const { ca, server } = await openPki(join(rig.stack.dir, 'simulator.json'));
   const command = {
     program: process.execPath,
@@ -58,11 +68,7 @@ export async function simulate(rig: Rig, count: number): Promise<Simulated> {
       'current-context': 'member',
     });
   };
-  const portOf = (at: number): string | undefined => {
-    if (isReachable(at)) return answering;
-    return at % 20 < 10 ? hanging : refusing;
-  };
-  const ports = Array.from({ length: count }, (_, at) => portOf(at));
+  const ports = Array.from({ length: count }, (_, at) => ({ answering, hanging, refusing })[fateOf(at)]);
   const reachable = ports.filter((port) => port === answering).length;
   const timeout = 120_000 + 200 * count;
   const driver = new Transport(parseTenantKubeconfig(kubeconfigOf('driver', answering)), timeout);
@@ -73,8 +79,10 @@ export async function simulate(rig: Rig, count: number): Promise<Simulated> {
     reachable,
     timeout,
     startOutage: () => driver.request('POST', '/outage', { signal }),
-    arrivals: (name) => driver.request('GET', '/arrivals', { signal, query: { name, count: reachable } }),
+    arrivals: (name, objects = 1) =>
+      driver.request('GET', '/arrivals', { signal, query: { name, count: reachable * objects } }),
     namespaces: () => driver.request('GET', '/namespaces', { signal }),
+    objects: (name) => driver.request('GET', '/objects', { signal, query: { name } }),
     served: () => driver.request('GET', '/served', { signal }),
   };
 }

@@ -1,11 +1,13 @@
 // A process that stands in for many members, each under a path of its own. It keeps objects in memory, answers what
-// the roles ask, and notes when each namespace arrives. It validates nothing, and takes no time of its own.
+// the roles ask, and notes when each namespace and add-on arrives. It validates nothing, and takes no time of its own.
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
 import { type AddressInfo, createServer as createListener, type Server, type Socket } from 'node:net';
 import { LOOPBACK } from '../../src/dev/servers/ports.js';
 import { ApiError } from '../../src/platform/kube/api-error.js';
+import { ADD_ON_LABEL } from './add-on.js';
 import { Collection, currentVersion, type Filter, filterOf, type Stored } from './collection.js';
+import { contentDigestOf, withSharedContent } from './contents.js';
 import type { Served } from './simulated.js';
 
 const FIXED_ANSWERS: Record<string, unknown> = {
@@ -18,14 +20,23 @@ const FIXED_ANSWERS: Record<string, unknown> = {
       { name: 'configmaps', kind: 'ConfigMap', namespaced: true },
     ],
   },
+  '/apis/apiextensions.k8s.io/v1': {
+    resources: [{ name: 'customresourcedefinitions', kind: 'CustomResourceDefinition', namespaced: false }],
+  },
+};
+/** The status that an object has from its creation, by its plural. */
+const STATUSES: Record<string, object> = {
+  namespaces: { phase: 'Active' },
+  customresourcedefinitions: { conditions: ['NamesAccepted', 'Established'].map((type) => ({ type, status: 'True' })) },
 };
 const MEMBER = /^\/(\d+)(.*)$/;
-const OBJECTS = /^\/api\/v1\/(?:namespaces\/([^/]+)\/)?(namespaces|configmaps)(?:\/([^/]+))?$/;
+const OBJECTS =
+  /^\/(?:api|apis\/apiextensions\.k8s\.io)\/v1\/(?:namespaces\/([^/]+)\/)?(namespaces|configmaps|customresourcedefinitions)(?:\/([^/]+))?$/;
 const JSON_TYPE = { 'content-type': 'application/json' };
 
 /** By member and plural. */
 const collections = new Map<string, Collection>();
-/** By namespace: milliseconds on the machine's monotonic clock, which all processes share. */
+/** By namespace or add-on: milliseconds on the machine's monotonic clock, which all processes share. */
 const arrivals = new Map<string, number[]>();
 const served: Served = { requests: 0, writes: 0 };
 let awaited: (() => void) | undefined;
@@ -107,8 +118,10 @@ function serveMember(
   const object = { ...sent, metadata: { ...sent.metadata, namespace, name: name ?? sent.metadata?.name ?? '' } };
   const creates = method === 'POST' || (type.includes('apply') && !collection.has(object.metadata));
   if (!creates) return answer(response, 200, shown(response, collection.patch(object)));
-  const created = collection.create(object, query.get('fieldManager'));
-  if (plural === 'namespaces') noteArrival(created.metadata.name);
+  const addOn = object.metadata.labels?.[ADD_ON_LABEL];
+  const stored = { ...(addOn ? withSharedContent(object) : object), status: STATUSES[plural] };
+  const created = collection.create(stored, query.get('fieldManager'));
+  if (addOn ?? plural === 'namespaces') noteArrival(addOn ?? created.metadata.name);
   answer(response, 201, shown(response, created));
 }
 
@@ -123,6 +136,13 @@ function serveDriver({ pathname, searchParams: query }: URL, response: ServerRes
   if (pathname === '/driver/namespaces') {
     const held = [...collections].flatMap(([key, collection]) =>
       key.endsWith(' namespaces') ? collection.list().map(({ metadata }) => `${key} ${metadata.name}`) : [],
+    );
+    return answer(response, 200, held.sort());
+  }
+  if (pathname === '/driver/objects') {
+    const filter = filterOf(undefined, `${ADD_ON_LABEL}=${query.get('name') ?? ''}`);
+    const held = [...collections].flatMap(([key, collection]) =>
+      collection.list(filter).map((object) => `${key} ${object.metadata.name} ${contentDigestOf(object)}`),
     );
     return answer(response, 200, held.sort());
   }

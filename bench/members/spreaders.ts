@@ -25,16 +25,17 @@ export interface Spreader {
   reported: (options: { outage: boolean }) => Promise<void>;
 }
 
-export async function spreadDirectly(rig: Rig, { kubeconfigs }: Simulated): Promise<Spreader> {
+export async function spreadDirectly(rig: Rig, { kubeconfigs }: Simulated, script = 'direct.js'): Promise<Spreader> {
   const file = join(rig.stack.dir, 'kubeconfigs.json');
   await writeFile(file, JSON.stringify(kubeconfigs));
-  const args = [fileURLToPath(new URL('direct.js', import.meta.url)), rig.env.KUBECONFIG, file];
+  const args = [fileURLToPath(new URL(script, import.meta.url)), rig.env.KUBECONFIG, file];
   const direct = rig.start(DIRECT, { program: process.execPath, args, env: {} });
   await direct.says(/watching/);
   return { idleAtRest: [direct], aftermath: 0, answered: () => Promise.resolve(), reported: () => Promise.resolve() };
 }
 
 const PREFIX = 'member-';
+export const memberName = (index: number): string => PREFIX + String(index);
 
 const isUp = (member: MemberCluster): boolean =>
   hasCondition(member, 'Provisioned') && hasCondition(member, 'Ready') && isSynced(member);
@@ -57,7 +58,7 @@ export async function spreadWith(roles: Roles, rig: Rig, { kubeconfigs, timeout 
     await until(what, allHold, signal, timeout);
   };
 
-  await inParallel([...kubeconfigs.entries()], ([index, text]) => addMember(rig, PREFIX + String(index), text));
+  await inParallel([...kubeconfigs.entries()], ([index, text]) => addMember(rig, memberName(index), text));
   await hubShows('all members are Provisioned, Ready and Synced', isUp);
   await settle(idleAtRest, signal);
   answers.forget();
@@ -65,7 +66,7 @@ export async function spreadWith(roles: Roles, rig: Rig, { kubeconfigs, timeout 
     idleAtRest,
     aftermath: AFTERMATH,
     async answered() {
-      let waiting = [...kubeconfigs.keys()].filter(isReachable).map((index) => PREFIX + String(index));
+      let waiting = [...kubeconfigs.keys()].filter(isReachable).map(memberName);
       const allAnswered = (): boolean => {
         waiting = waiting.filter((name) => answers.confirmedBy(name) === 0);
         return waiting.length === 0;
