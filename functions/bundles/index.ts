@@ -22,7 +22,8 @@ export const companions = [...rolloutCompanions, collector];
 export default defineFunction({
   name: 'bundles',
   on: MemberCluster,
-  statusChanges: ['Ready'],
+  // A patch may depend on the member's version.
+  statusChanges: ['Ready', 'status.version'],
   watches: [FleetBundle, BundleRollout, BundleRevision, BundleContent],
   // The other kinds are those that the BundleRevisions name.
   sends: [Namespace],

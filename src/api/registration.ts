@@ -28,7 +28,7 @@ export const FunctionRegistration = defineKind({
       conditionChanges: z
         .array(z.string())
         .default([])
-        .describe('The condition types for which a change of status causes a run.'),
+        .describe('The condition types for which a change of status causes a run, and perhaps status.version.'),
       owns: z.array(kindName).default([]).describe('The kinds of its children.'),
       watches: z
         .array(

@@ -5,7 +5,8 @@ import { Propagation } from '../api/propagation.js';
 import { inParallel } from '../platform/async/parallel.js';
 import type { Condition } from '../platform/kube/object.js';
 import { digest } from '../platform/text/json.js';
-import { named, quoted, some } from '../platform/text/phrases.js';
+import { named } from '../platform/text/phrases.js';
+import type { BundleHold } from '../runtime/loading/bundle-preview.js';
 import type { Hold } from '../runtime/loading/preview.js';
 import type { Connections } from './connections.js';
 import type { Previewer } from './previewer.js';
@@ -14,14 +15,21 @@ import { conditionOf } from './status/fleet.js';
 /** The annotation on a MemberCluster that takes a release token. */
 export const RELEASE = 'clusterbus.io/release-deletions';
 
+export const NO_REPORT = 'it has not reported its inventory to this bus';
+export const HAS_CHANGED = 'its hold has just changed, so run this again';
+
 export interface HeldMember {
   cluster: MemberCluster;
   /** Releases exactly its group's objects on this member. */
   token: string;
+  /** For a FleetBundle's hold: the bundle's name, and the inventory's `id` of each object. */
+  bundle?: { name: string; ids: string[] };
 }
 
 /** Members on which the same deletions are held, for the same cause. */
 export interface HoldGroup {
+  /** The FleetBundle whose deletions they are. Unset for those of Propagations. */
+  bundle?: string;
   cause: string;
   /** Such as `ConfigMap shop/prices`, sorted. */
   objects: string[];
@@ -42,42 +50,48 @@ const holdOf = ({ status }: MemberCluster): Condition | undefined =>
 
 export const isHolding = (cluster: MemberCluster): boolean => holdOf(cluster)?.status === 'True';
 
-/** With `name`, only that Propagation's deletions. Throws if there is no such Propagation. */
+/** With `name`, only that Propagation's deletions. */
 export async function findHolds({ hub, bus }: Connections, previewer: Previewer, name?: string): Promise<Holds> {
   const [all, clusters] = await Promise.all([
     hub.list<Propagation>(Propagation),
     hub.list<MemberCluster>(MemberCluster),
   ]);
-  const known = all.map(({ metadata }) => metadata.name);
-  if (name !== undefined && !known.includes(name))
-    throw new Error(`there is no Propagation named ${quoted(name)} (the hub has ${some(known, 10) || 'none'})`);
   const holding = clusters
     .filter((each) => isHolding(each) && !each.metadata.deletionTimestamp)
     .filter(({ status }) => name === undefined || (status?.heldPropagations?.includes(name) ?? true));
   const isReleasing = (cluster: MemberCluster): boolean => holdOf(cluster)?.reason === 'Releasing';
 
-  /** Returns a member's hold, or why that cannot be shown. */
-  const inspect = async (cluster: MemberCluster): Promise<Hold | string> => {
-    const { inventory } = await previewer.reportOf(bus, cluster);
-    if (!inventory) return 'it has not reported its inventory to this bus';
-    const { hold, problems } = await previewer.preview.heldOn(previewer.reader, cluster, { all, name }, inventory);
-    return hold ?? problems[0]?.replace(/\.$/, '') ?? 'its hold has just changed, so run this again';
-  };
-  const groups = new Map<string, HoldGroup>();
-  const unknown: Holds['unknown'] = [];
-  await inParallel(
+  const found = await groupHolds(
     holding.filter((each) => !isReleasing(each)),
     async (cluster) => {
-      const hold = await inspect(cluster);
-      if (typeof hold === 'string') return void unknown.push({ cluster, message: hold });
-      if (hold.objects.length === 0) return;
-      const objects = hold.objects.map(({ kind, metadata }) => named(kind, metadata)).sort();
-      const key = digest([hold.cause, objects]);
-      const group = groups.get(key) ?? { cause: hold.cause, objects, members: [] };
-      group.members.push({ cluster, token: hold.token });
-      groups.set(key, group);
+      const { inventory } = await previewer.reportOf(bus, cluster);
+      if (!inventory) return [NO_REPORT];
+      const { hold, problems } = await previewer.preview.heldOn(previewer.reader, cluster, { all, name }, inventory);
+      return [hold ?? problems[0]?.replace(/\.$/, '') ?? HAS_CHANGED];
     },
   );
+  return { ...found, releasing: holding.filter(isReleasing) };
+}
+
+/** `inspect` gives each of a member's holds, or why it cannot be shown. */
+export async function groupHolds(
+  holding: readonly MemberCluster[],
+  inspect: (cluster: MemberCluster) => Promise<(Hold | BundleHold | string)[]>,
+): Promise<Pick<Holds, 'groups' | 'unknown'>> {
+  const groups = new Map<string, HoldGroup>();
+  const unknown: Holds['unknown'] = [];
+  await inParallel(holding, async (cluster) => {
+    for (const hold of new Set(await inspect(cluster))) {
+      if (typeof hold === 'string') unknown.push({ cluster, message: hold });
+      if (typeof hold === 'string' || hold.objects.length === 0) continue;
+      const bundle = 'bundle' in hold ? { name: hold.bundle, ids: hold.objects.map(({ id }) => id) } : undefined;
+      const objects = hold.objects.map(({ kind, metadata }) => named(kind, metadata)).sort();
+      const key = digest([bundle?.name, hold.cause, objects]);
+      const group = groups.get(key) ?? { bundle: bundle?.name, cause: hold.cause, objects, members: [] };
+      group.members.push({ cluster, token: hold.token, bundle });
+      groups.set(key, group);
+    }
+  });
   const place = new Map(holding.map((cluster, index) => [cluster, index]));
   const placeOf = (each?: { cluster: MemberCluster }): number => (each && place.get(each.cluster)) ?? 0;
   for (const list of [unknown, ...[...groups.values()].map(({ members }) => members)])
@@ -86,7 +100,6 @@ export async function findHolds({ hub, bus }: Connections, previewer: Previewer,
     groups: [...groups.values()].sort(
       (a, b) => b.members.length - a.members.length || placeOf(a.members[0]) - placeOf(b.members[0]),
     ),
-    releasing: holding.filter(isReleasing),
     unknown,
   };
 }

@@ -10,13 +10,13 @@ import { digest } from '../platform/text/json.js';
 import type { BundlePreview } from '../runtime/loading/bundle-preview.js';
 import { loadPreview } from '../runtime/loading/load.js';
 import type { HubReader, Preview } from '../runtime/loading/preview.js';
-import type { ListOptions } from '../sdk/context.js';
+import type { Context, ListOptions } from '../sdk/context.js';
 import type { Kind } from '../sdk/kind.js';
 
 /** The preview of a function that delivers to members, and the inputs that a run would give it. */
 export interface Previewer<P = Preview> {
   preview: P;
-  reader: HubReader;
+  reader: HubReader & Pick<Context, 'get'>;
   /** A member's last inventory report, as that function sees it. */
   reportOf(bus: Bus, cluster: MemberCluster): ReturnType<typeof inventoryOf>;
 }
@@ -46,10 +46,11 @@ function previewerOf<P>(hub: Kube, { name: fn, preview }: { name: string; previe
 }
 
 /** Reads the hub for a preview, and lists each kind only once for all members. */
-function cachingReader(hub: Kube): HubReader {
+function cachingReader(hub: Kube): Previewer['reader'] {
   const lists = new Map<string, Promise<KubeObject[]>>();
   return {
     watch: () => undefined,
+    get: ({ apiVersion, kind }, name, options) => hub.get({ apiVersion, kind, metadata: { name, ...options } }),
     async discover(kind) {
       const served = await hub.discovery.find(kind);
       return served && { ...kind, plural: served.plural, scope: served.namespaced ? 'Namespaced' : 'Cluster' };

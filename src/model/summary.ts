@@ -19,7 +19,7 @@ export interface Summary {
   intent: string;
   /** See `specHashOf`. It is set only on children and held objects. */
   specHash?: string;
-  /** Each condition's status, by type. */
+  /** Each condition's status by type, and `status.version` under that name. */
   conditions?: Record<string, unknown>;
   labels?: Record<string, string>;
   finalizers?: string[];
@@ -116,11 +116,12 @@ export function specHashOf({ metadata }: KubeObject): string | undefined {
 }
 
 function conditionsOf(status: unknown): Summary['conditions'] {
-  const { conditions } = (status ?? {}) as { conditions?: unknown };
+  const { conditions, version } = (status ?? {}) as { conditions?: unknown; version?: unknown };
   if (!Array.isArray(conditions)) return undefined;
-  return Object.fromEntries(
+  const statuses = Object.fromEntries(
     (conditions as ({ type?: unknown; status?: unknown } | null)[]).map((each) => [String(each?.type), each?.status]),
   );
+  return typeof version === 'string' ? { ...statuses, 'status.version': version } : statuses;
 }
 
 /** The version of a list, ignoring changes of status. For a kind without generations, every change counts. */

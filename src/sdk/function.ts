@@ -39,7 +39,10 @@ export interface FunctionDefinition<T extends KubeObject = KubeObject> {
   /** A DNS label. It names the function's finalizer, its registration and its work on the bus. */
   name: string;
   on: Kind<T>;
-  /** `true`: any change of status starts a run. With condition types, only a change of their `status` does. */
+  /**
+   * `true`: any change of status starts a run. With condition types, only a change of their `status` does. The list may
+   * also have `status.version`, for a change of that field.
+   */
   statusChanges?: boolean | readonly string[];
   owns?: readonly Kind<KubeObject>[];
   watches?: readonly (Kind<KubeObject> | Watch)[];

@@ -1,7 +1,7 @@
-// The entries of a member that cannot be seen: it is paused or not Ready, or has not reported its inventory.
+// The entries of a member that cannot be seen: it is away, has not reported its inventory, or its runs fail.
 import type { FleetBundle, MemberCluster } from 'clusterbus';
 import { selectsMember } from '../rollout/target.js';
-import { changed, type Entry, entryOf } from './entries.js';
+import { BUNDLES_READY, changed, type Entry, entryOf } from './entries.js';
 import { sameRevision } from './holdings.js';
 import type { Memory } from './memory.js';
 import { leavingOf, selectorOf } from './removal.js';
@@ -33,4 +33,14 @@ export function entriesInAbsence(
     const staysTrue = ['Waiting', 'Failed', 'Conflict'].includes(before.phase);
     return staysTrue ? { ...before, selector: unknown.selector } : changed(bundle, before, unknown, now);
   });
+}
+
+export function entriesAfterFailure({ status }: MemberCluster, now: number): Entry[] | undefined {
+  const unknown = {
+    phase: 'Unknown',
+    message: `The runs for the member fail: see its condition ${BUNDLES_READY}.`,
+  } as const;
+  return status?.bundles?.map((entry) =>
+    entry.phase === 'Healthy' ? changed({ metadata: entry }, entry, unknown, now) : entry,
+  );
 }

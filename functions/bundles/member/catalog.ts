@@ -22,10 +22,9 @@ import type { Revision } from './holdings.js';
 
 export type HubReader = Pick<Context, 'get' | 'list'> & Partial<Pick<Context, 'signal'>>;
 
-/** Why a template cannot be rendered. `passing`: the cause is not in the template, and may go without an edit. */
+/** Why a template cannot be rendered. */
 export interface Unrenderable {
   problem: string;
-  passing?: true;
 }
 
 export interface Catalog {
@@ -56,9 +55,7 @@ export async function readCatalog(hub: HubReader, cluster: MemberCluster, fresh 
     try {
       return render(await load(hub, template), cluster);
     } catch (error) {
-      if (error instanceof RenderError) return { problem: error.message };
-      if (error instanceof TemplateError)
-        return { problem: error.message, ...(error.reason === 'ContentMissing' && { passing: true }) };
+      if (error instanceof RenderError || error instanceof TemplateError) return { problem: error.message };
       throw error;
     }
   };

@@ -23,7 +23,7 @@ export type Obstacle =
   | { cause: 'NoTarget' }
   | { cause: 'NoFinalizer' }
   | { cause: 'Dependencies' }
-  | { cause: 'Unrenderable'; problem: string; passing?: true };
+  | { cause: 'Unrenderable'; problem: string };
 
 /** What happens to one bundle that selects the member. */
 export interface Course {

@@ -22,7 +22,7 @@ export function whyAway(cluster: MemberCluster): string | undefined {
 
 /** An entry with these changes. Its `since` moves if the revision or the phase does. */
 export function changed(
-  { metadata: { name, uid } }: FleetBundle,
+  { metadata: { name, uid } }: { metadata: Pick<Entry, 'name' | 'uid'> },
   before: Entry | undefined,
   changes: Partial<Entry> & Pick<Entry, 'phase'>,
   now: number,
@@ -57,4 +57,11 @@ export function bundlesReadyOf(entries: readonly Entry[]): Pick<Condition, 'type
     return { type, status: 'True', reason: 'NoBundles', message: 'The member has no bundle.' };
   const message = ['Every bundle that has reached the member is healthy.', ...remarks].join(' ');
   return { type, status: 'True', reason: 'Healthy', message };
+}
+
+/** Why the last run failed, if it did. The runtime reports that under a reason of its own. */
+export function runFailureOf(cluster: MemberCluster): string | undefined {
+  const ready = conditionOf(cluster, BUNDLES_READY);
+  const isOurs = cluster.status?.bundles?.some(({ phase }) => phase === ready?.reason);
+  return ready?.status === 'False' && !isOurs ? ready.message : undefined;
 }

@@ -75,5 +75,7 @@ export function progressOf(seen: Observation, { bundle, target, before, memory, 
   const mayWait = before !== undefined || !deletesOnRemoval(bundle);
   if (mayWait && (wait > 0 || seen.prompt))
     return { entry: before, memory: { unreportedSince }, wait: wait > 0 ? wait : undefined };
-  return { entry: report('Progressing', seen.message), memory: {}, wait: deadline };
+  // Waiting has taken the write that a new message would need.
+  const messageAt = before?.phase === 'Waiting' ? now : undefined;
+  return { entry: report('Progressing', seen.message), memory: { messageAt }, wait: deadline };
 }

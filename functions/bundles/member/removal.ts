@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import type { FleetBundle, MemberCluster } from 'clusterbus';
 import { matchesMember } from '../rollout/target.js';
-import { BUNDLES_READY, conditionOf, entryOf } from './entries.js';
+import { entryOf, runFailureOf } from './entries.js';
 
 /** The runtime manages this finalizer for `bundles-rollout`, and takes it off when `ABANDON` asks. */
 const FINALIZER = 'clusterbus.io/bundles-rollout';
@@ -65,11 +65,4 @@ export function awaitedRemovals(
       };
     })
     .sort((a, b) => Number(a.message === UNDER_WAY) - Number(b.message === UNDER_WAY));
-}
-
-/** The runtime reports a run that has failed under a reason of its own, and leaves the entries as they were. */
-export function runFailureOf(cluster: MemberCluster): string | undefined {
-  const ready = conditionOf(cluster, BUNDLES_READY);
-  const isOurs = cluster.status?.bundles?.some(({ phase }) => phase === ready?.reason);
-  return ready?.status === 'False' && !isOurs ? ready.message : undefined;
 }

@@ -105,7 +105,6 @@ function obstructed(
   const report = (changes: Partial<Entry> & Pick<Entry, 'phase'>, wait?: number): BundleReport => {
     return { bundle, entry: changed(bundle, before, changes, now), memory: {}, wait };
   };
-  const unchanged = (wait: number): BundleReport => ({ bundle, entry: before, memory: {}, wait });
 
   switch (obstacle.cause) {
     case 'NoTarget': {
@@ -116,10 +115,17 @@ function obstructed(
       return report({ ...has, phase: 'Unknown', message, staysAt: undefined, heldReason });
     }
     case 'NoFinalizer':
-      return unchanged(1000);
+      return report({
+        ...target,
+        phase: 'Waiting',
+        message: 'It waits for the finalizer of onRemoval: Delete.',
+        staysAt: has,
+      });
     case 'Dependencies': {
       const message = whyWaiting(bundle, { bundles: plan.catalog.bundles, cluster: plan.cluster }, isHealthy);
-      return message ? report({ ...target, phase: 'Waiting', message, staysAt: has }) : unchanged(AT_ONCE);
+      return message
+        ? report({ ...target, phase: 'Waiting', message, staysAt: has })
+        : { bundle, entry: before, memory: {}, wait: AT_ONCE };
     }
     case 'Unrenderable': {
       const fate = sending ? `It stays at revision ${sending.installed.revision}.` : 'Nothing is changed on it.';

@@ -12,11 +12,11 @@ import {
 } from 'clusterbus';
 import { identityOf } from '../render/kinds.js';
 import { selectsMember } from '../rollout/target.js';
-import { entriesInAbsence } from './absence.js';
+import { entriesAfterFailure, entriesInAbsence } from './absence.js';
 import { listBundles, readCatalog } from './catalog.js';
 import { moves } from './course.js';
 import { type Deletions, deletionsOf } from './deletions.js';
-import { BUNDLES_READY, bundlesReadyOf, conditionOf, type Entry, whyAway } from './entries.js';
+import { BUNDLES_READY, bundlesReadyOf, conditionOf, type Entry, entryOf, runFailureOf, whyAway } from './entries.js';
 import { holdingsOf } from './holdings.js';
 import { compacted, type Memory } from './memory.js';
 import { type Plan, planOf } from './plan.js';
@@ -31,6 +31,16 @@ type Ctx = Context<MemberCluster>;
 const REPORT_PATIENCE = 30_000;
 
 export async function runFor(cluster: MemberCluster, ctx: Ctx): Promise<Outcome | undefined> {
+  try {
+    return await deliver(cluster, ctx);
+  } catch (error) {
+    // One failure may pass, and shows in the condition. After a second, nobody has seen the member's health for a while.
+    if (runFailureOf(cluster)) ctx.status({ bundles: entriesAfterFailure(cluster, Date.now()) });
+    throw error;
+  }
+}
+
+async function deliver(cluster: MemberCluster, ctx: Ctx): Promise<Outcome | undefined> {
   const memory = (ctx.memory ?? {}) as Memory;
   const bundles = await listBundles(ctx);
   const isConcerned = bundles.some((bundle) => selectsMember(bundle, cluster) || leavingOf(bundle, cluster));
@@ -86,7 +96,8 @@ function isChange({ cluster, courses, leaving, memory }: Plan): boolean {
   );
   const before = [...(active ?? []).map(({ uid }) => uid), ...Object.keys(memory.bundles ?? {})];
   const isLeaving = (uid: string): boolean => leaving.some(({ bundle }) => bundle.metadata.uid === uid);
-  return courses.some(moves) || before.some((uid) => !sending.has(uid) && !isLeaving(uid));
+  const begins = courses.some((course) => moves(course) || course.obstacle?.cause === 'NoFinalizer');
+  return begins || before.some((uid) => !sending.has(uid) && !isLeaving(uid));
 }
 
 /** Deletions rest on the member's labels and tokens, and the run's copy of those may lag too. */
@@ -122,11 +133,24 @@ function writeEntries(cluster: MemberCluster, ctx: Ctx, entries: readonly Entry[
 }
 
 /** A release token that is used up or wrong is removed, so that it cannot release later deletions. */
-async function dropSpentTokens({ cluster, holdings }: Plan, verdicts: readonly Verdict[], ctx: Ctx): Promise<void> {
+async function dropSpentTokens(
+  { cluster, courses, holdings }: Plan,
+  verdicts: readonly Verdict[],
+  ctx: Ctx,
+): Promise<void> {
   const { annotations, resourceVersion } = cluster.metadata;
   const tokens = tokensOf(cluster);
-  const live = tokens.filter((token) =>
-    verdicts.some((each) => each.action === 'delete' && each.released && each.token === token),
+  // A hold cannot be judged until its bundle is healthy again, as it may not be at once when the member returns.
+  const isUnjudged = courses.some(
+    ({ bundle, obstacle }) =>
+      !obstacle &&
+      entryOf(cluster, bundle)?.heldReason &&
+      !verdicts.some((each) => each.bundle === bundle && each.complete),
+  );
+  const live = tokens.filter(
+    (token) =>
+      verdicts.some((each) => each.action === 'delete' && each.released && each.token === token) ||
+      (isUnjudged && token !== holdings.inventory.released?.token),
   );
   if (annotations?.[RELEASE] === undefined || (live.length > 0 && live.length === tokens.length)) return;
   try {

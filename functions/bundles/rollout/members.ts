@@ -1,6 +1,6 @@
 // Where one member stands in a rollout, judged from its MemberCluster and the record.
 import type { FleetBundle, MemberCluster } from 'clusterbus';
-import { runFailureOf } from '../member/removal.js';
+import { runFailureOf } from '../member/entries.js';
 import type { Admission } from './admissions.js';
 import { millisOf } from './policy.js';
 import { isAhead, isComplete, outranksRollout, type Revision, type RolloutRecord, sameRevision } from './record.js';

@@ -1,4 +1,5 @@
 import { MemberCluster } from '../../api/member-cluster.js';
+import { RELEASE_BUNDLES } from '../../inspect/bundle-holds.js';
 import type { Connections } from '../../inspect/connections.js';
 import { type HeldMember, isHolding, RELEASE } from '../../inspect/holds.js';
 import type { Previewer } from '../../inspect/previewer.js';
@@ -17,33 +18,64 @@ export interface ReleaseResult {
   message: string;
 }
 
-/** Gives each member its token, and waits until the members that can be reached have used or refused it. */
+const annotationFor = ({ bundle }: HeldMember): string => (bundle ? RELEASE_BUNDLES : RELEASE);
+
+const tokensIn = ({ metadata }: MemberCluster, annotation: string): string[] =>
+  metadata.annotations?.[annotation]?.split(',') ?? [];
+
+/**
+ * Gives each member its tokens, and waits until the members that can be reached have used or refused them. A member
+ * keeps the progress of one release, so the Propagations' are finished before the bundles' begin.
+ */
 export async function releaseAll(
+  connections: Connections,
+  previewer: Previewer,
+  members: readonly HeldMember[],
+): Promise<ReleaseResult[]> {
+  const results: ReleaseResult[] = [];
+  for (const annotation of [RELEASE, RELEASE_BUNDLES]) {
+    const those = members.filter((member) => annotationFor(member) === annotation);
+    results.push(...(await releaseBy(annotation, connections, previewer, those)));
+  }
+  return results;
+}
+
+async function releaseBy(
+  annotation: string,
   { hub, bus }: Connections,
   previewer: Previewer,
   members: readonly HeldMember[],
 ): Promise<ReleaseResult[]> {
   const results = new Map<HeldMember, Omit<ReleaseResult, 'cluster'>>();
-  await inParallel(members, async (member) => {
-    const metadata = { uid: member.cluster.metadata.uid, annotations: { [RELEASE]: member.token } };
-    await hub.patch(member.cluster, { metadata }, { manager: 'clusterbus' }).catch((error: unknown) => {
-      results.set(member, { state: 'failed', message: messageOf(error) });
+  await inParallel([...new Set(members.map(({ cluster }) => cluster))], async (cluster) => {
+    const holds = members.filter((member) => member.cluster === cluster);
+    // A member that is away may not have used another bundle's token yet.
+    const earlier = annotation === RELEASE_BUNDLES ? tokensIn(cluster, annotation) : [];
+    const tokens = new Set([...earlier, ...holds.map(({ token }) => token)]);
+    const metadata = { uid: cluster.metadata.uid, annotations: { [annotation]: [...tokens].join() } };
+    await hub.patch(cluster, { metadata }, { manager: 'clusterbus' }).catch((error: unknown) => {
+      for (const member of holds) results.set(member, { state: 'failed', message: messageOf(error) });
     });
   });
 
   const resultOf = async (
-    token: string,
+    { token, bundle }: HeldMember,
     cluster?: MemberCluster,
   ): Promise<Omit<ReleaseResult, 'cluster'> | undefined> => {
     if (!cluster) return { state: 'failed', message: 'its MemberCluster was deleted' };
-    // The function takes the annotation off once it has used or refused the token.
-    if (cluster.metadata.annotations?.[RELEASE] === token) {
+    // The function takes a token off once it has used or refused it.
+    if (tokensIn(cluster, annotation).includes(token)) {
       const message = whySkipped(cluster);
       return message ? { state: 'waiting', message } : undefined;
     }
     const { inventory } = await previewer.reportOf(bus, cluster);
-    if (inventory?.released?.token === token) return { state: 'done', message: '' };
-    const message = isHolding(cluster)
+    // The member names only its last release, and another bundle's may have followed.
+    const isDeleted = bundle && inventory?.objects.every(({ id }) => !bundle.ids.includes(id));
+    if (isDeleted || inventory?.released?.token === token) return { state: 'done', message: '' };
+    const isHeld = bundle
+      ? cluster.status?.bundles?.some(({ name, held }) => held && name === bundle.name)
+      : isHolding(cluster);
+    const message = isHeld
       ? 'what is held has changed since it was shown, so run this again'
       : 'the deletions are no longer due';
     return { state: 'failed', message };
@@ -54,7 +86,7 @@ export async function releaseAll(
     await inParallel(
       members.filter((member) => !results.has(member)),
       async (member) => {
-        const result = await resultOf(member.token, current.get(member.cluster.metadata.uid));
+        const result = await resultOf(member, current.get(member.cluster.metadata.uid));
         if (!result) return;
         results.set(member, result);
         deadline = Date.now() + PATIENCE;

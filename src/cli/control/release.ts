@@ -1,17 +1,24 @@
 import type { MemberCluster } from '../../api/member-cluster.js';
-import { connected } from '../../inspect/connections.js';
-import { findHolds, type HoldGroup } from '../../inspect/holds.js';
-import { openPreviewer } from '../../inspect/previewer.js';
+import { Propagation } from '../../api/propagation.js';
+import { bundleNames, findBundleHolds } from '../../inspect/bundle-holds.js';
+import { connected, type Connections } from '../../inspect/connections.js';
+import { findHolds, type HoldGroup, type Holds } from '../../inspect/holds.js';
+import { openPreviewer, type Previewer } from '../../inspect/previewer.js';
 import { UsageError } from '../../platform/errors.js';
-import { counted, formatName, some } from '../../platform/text/phrases.js';
+import { counted, formatName, quoted, some } from '../../platform/text/phrases.js';
 import { printLine } from '../print/output.js';
 import { confirm } from './confirm.js';
 import { releaseAll } from './release-tokens.js';
 
 const NAMES_IN_A_LINE = 5;
 
-const namesOf = (members: readonly { cluster: MemberCluster }[]): string[] =>
-  members.map(({ cluster }) => formatName(cluster.metadata));
+/** Each name once: a member may have holds of several bundles. */
+const namesOf = (members: readonly { cluster: MemberCluster }[]): string[] => [
+  ...new Set(members.map(({ cluster }) => formatName(cluster.metadata))),
+];
+
+const countMembers = (members: readonly { cluster: MemberCluster }[]): string =>
+  counted(namesOf(members).length, 'member');
 
 /** Shows the deletions that are held across the fleet, asks, and releases exactly those. */
 export function release(
@@ -20,7 +27,7 @@ export function release(
 ): Promise<void> {
   return connected('release', flags, async (connections) => {
     const previewer = await openPreviewer(connections.hub);
-    const { groups, releasing, unknown } = await findHolds(connections, previewer, name);
+    const { groups, releasing, unknown } = await holdsOf(connections, previewer, name);
     for (const line of groups.flatMap(groupLines)) printLine(line);
     const busy = releasing.map((cluster) => ({ cluster, message: 'any further deletions stay held until it is done' }));
     printNotes('An earlier release is under way on', busy);
@@ -28,10 +35,11 @@ export function release(
 
     const members = groups.flatMap((group) => group.members);
     const deletions = groups.reduce((sum, group) => sum + group.objects.length * group.members.length, 0);
-    const all = `${counted(deletions, 'deletion')} on ${counted(members.length, 'member')}`;
-    let stillHeld = unknown.length;
+    const all = `${counted(deletions, 'deletion')} on ${countMembers(members)}`;
+    const stillHeld: { cluster: MemberCluster }[] = [...unknown];
     if (members.length === 0) {
-      if (stillHeld + busy.length === 0) printLine(name ? `No deletion of ${name} is held.` : 'No deletion is held.');
+      if (stillHeld.length + busy.length === 0)
+        printLine(name ? `No deletion of ${name} is held.` : 'No deletion is held.');
     } else if (flags.dryRun) {
       printLine(`This would release ${all}. Nothing was changed.`);
     } else {
@@ -42,24 +50,44 @@ export function release(
       if (!flags.yes && !(await confirm(`Release ${all}? [y/N] `))) throw new Error('nothing was released');
       const results = await releaseAll(connections, previewer, members);
       const those = (state: string): typeof results => results.filter((each) => each.state === state);
-      if (those('done').length > 0) printLine(`Released and deleted on ${counted(those('done').length, 'member')}.`);
+      const unfinished = new Set(namesOf(results.filter(({ state }) => state !== 'done')));
+      const done = those('done').filter(({ cluster }) => !unfinished.has(formatName(cluster.metadata)));
+      if (done.length > 0) printLine(`Released and deleted on ${countMembers(done)}.`);
       printNotes('Released, and yet to be deleted on', those('waiting'));
       printNotes('Not released on', those('failed'));
-      stillHeld += those('failed').length;
+      stillHeld.push(...those('failed'));
     }
-    if (stillHeld > 0) throw new Error(`the deletions on ${counted(stillHeld, 'member')} were not released`);
+    if (stillHeld.length > 0) throw new Error(`the deletions on ${countMembers(stillHeld)} were not released`);
   });
 }
 
+/** With `name`, the holds of the Propagation and of the FleetBundle of that name. Throws if there is neither. */
+async function holdsOf(connections: Connections, previewer: Previewer, name: string | undefined): Promise<Holds> {
+  if (name !== undefined) {
+    const propagations = (await connections.hub.list(Propagation)).map(({ metadata }) => metadata.name);
+    const known = [...new Set([...propagations, ...(await bundleNames(connections.hub))])];
+    if (!known.includes(name))
+      throw new Error(
+        `there is no Propagation named ${quoted(name)}, and no FleetBundle (the hub has ${some(known, 10) || 'none'})`,
+      );
+  }
+  const both = await Promise.all([findHolds(connections, previewer, name), findBundleHolds(connections, name)]);
+  return {
+    groups: both.flatMap(({ groups }) => groups),
+    releasing: both.flatMap(({ releasing }) => releasing),
+    unknown: both.flatMap(({ unknown }) => unknown),
+  };
+}
+
 /** Every member and every object is named, because the release covers all of them. */
-export function groupLines({ cause, objects, members }: HoldGroup): string[] {
+export function groupLines({ bundle, cause, objects, members }: HoldGroup): string[] {
   const names = namesOf(members);
   const rows = Array.from({ length: Math.ceil(names.length / NAMES_IN_A_LINE) }, (_, row) =>
     names.slice(row * NAMES_IN_A_LINE, (row + 1) * NAMES_IN_A_LINE).join(', '),
   );
   const where = `${members.length > 1 ? 'each of ' : ''}${counted(members.length, 'member')}`;
   return [
-    `${counted(objects.length, 'deletion')} held on ${where}, because ${cause}:`,
+    `${counted(objects.length, 'deletion')}${bundle ? ` of the FleetBundle ${bundle}` : ''} held on ${where}, because ${cause}:`,
     ...rows.map((row, index) => `  ${index === 0 ? 'on' : '  '} ${row}`),
     ...objects.map((object) => `  - delete ${object}`),
     '',

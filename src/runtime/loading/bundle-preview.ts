@@ -3,9 +3,18 @@ import type { FleetBundle } from '../../api/fleet-bundle.js';
 import type { MemberCluster } from '../../api/member-cluster.js';
 import type { KindName } from '../../platform/kube/kind-name.js';
 import type { Manifest } from '../../platform/kube/object.js';
+import type { Context } from '../../sdk/context.js';
+import type { Inventory, InventoryItem } from '../../sdk/delivery.js';
+import type { Hold } from './preview.js';
 
 /** `undefined` for a custom kind whose CRD is not at hand. */
 export type ScopeOf = (kind: KindName) => 'Cluster' | 'Namespaced' | undefined;
+
+export interface BundleHold extends Hold {
+  /** The FleetBundle's name. */
+  bundle: string;
+  objects: InventoryItem[];
+}
 
 /**
  * What a function that delivers FleetBundles exports as `preview`. With it, `clusterbus pack`, `plan` and `release` get
@@ -21,5 +30,7 @@ export interface BundlePreview {
     template: FleetBundle['spec']['template'],
     contentOf: (name: string) => Promise<BundleContent | undefined>,
   ): Promise<unknown>;
+  /** The deletions that each bundle holds on a member. */
+  heldOn(hub: Pick<Context, 'get' | 'list'>, cluster: MemberCluster, inventory: Inventory): Promise<BundleHold[]>;
   selectsMember(bundle: FleetBundle, cluster: MemberCluster): boolean;
 }

@@ -1,3 +1,4 @@
+import { runFor } from '../../../../../dist/functions/bundles/member/run.js';
 import { crd, DELETE, map, maps, Rig } from './rig.js';
 
 const text = expect.stringContaining;
@@ -101,6 +102,17 @@ describe('a member that cannot be seen', () => {
     expect([rig.sends, rig.writes]).toEqual([[], []]);
     expect((await rig.settle(60_000)).entry('app').phase).toBe('Unknown');
   });
+});
+
+test('after a second failed run, no bundle is called healthy', async () => {
+  const rig = await new Rig().apply('app', maps('a')).settle();
+  const [written, error] = [[], new Error('the bus is full')];
+  const ctx = { list: () => Promise.reject(error), status: (fields) => written.push(fields) };
+  await expect(runFor(rig.cluster, ctx)).rejects.toBe(error);
+  expect(written).toEqual([]);
+  Object.assign(rig.condition(), { status: 'False', reason: 'Failed', message: error.message });
+  await expect(runFor(rig.cluster, ctx)).rejects.toBe(error);
+  expect(written).toMatchObject([{ bundles: [{ name: 'app', revision: 1, phase: 'Unknown' }] }]);
 });
 
 describe('which revision is sent', () => {

@@ -98,6 +98,18 @@ describe('holds', () => {
     expect((await rig.release('q', 'r')).names()).toEqual(['p', 'q', 'r']);
   });
 
+  test('a release for a member that is away is carried out once the bundle is healthy there again', async () => {
+    const rig = await new Rig().apply('app', maps('a', 'b')).settle();
+    await rig.apply('app', maps('a'), { pruneLimit: 0 }).settle();
+    rig.cluster.spec.paused = true;
+    await (await rig.settle()).release('app');
+    rig.cluster.spec.paused = false;
+    rig.faults.set('a', { progressing: 'starting' });
+    expect((await rig.settle()).deleted).toEqual([]);
+    rig.faults.clear();
+    expect((await rig.settle()).deleted).toEqual(['b']);
+  });
+
   test('a token releases nothing once more is held, and is taken off', async () => {
     const rig = await new Rig().apply('app', maps('a', 'b', 'c'), { pruneLimit: 0 }).settle();
     await rig.apply('app', maps('a', 'b'), { pruneLimit: 0 }).settle();
