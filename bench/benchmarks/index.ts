@@ -6,6 +6,7 @@ import { join } from './join.js';
 import { replicas } from './replicas.js';
 import { rest } from './rest.js';
 import { restart } from './restart.js';
+import { rollout } from './rollout.js';
 import { scale } from './scale.js';
 import { spreads } from './spread.js';
 import { start } from './start.js';
@@ -20,6 +21,7 @@ export const benchmarks: readonly Benchmark[] = [
   join,
   ...spreads,
   bundle,
+  rollout,
   start,
   rest,
 ];

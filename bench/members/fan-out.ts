@@ -34,12 +34,22 @@ export async function startFanOut(rig: Rig, tag: string): Promise<Roles> {
 }
 
 /** Imports a cluster as a user does. */
-export async function addMember({ hub, signal }: Rig, name: string, kubeconfig: string): Promise<void> {
+export async function addMember(
+  { hub, signal }: Rig,
+  name: string,
+  kubeconfig: string,
+  labels?: Record<string, string>,
+): Promise<void> {
   const metadata = { name, namespace: MEMBERS_NAMESPACE };
   const secret = { ...metadata, name: `${name}-kubeconfig` };
   const manifest = { apiVersion: 'v1', kind: Secret.kind, metadata: secret, data: { value: btoa(kubeconfig) } };
   await hub.apply(manifest, { manager: 'bench', signal });
-  const cluster = { apiVersion: MemberCluster.apiVersion, kind: MemberCluster.kind, metadata, spec: { imported: {} } };
+  const cluster = {
+    apiVersion: MemberCluster.apiVersion,
+    kind: MemberCluster.kind,
+    metadata: { ...metadata, labels },
+    spec: { imported: {} },
+  };
   await hub.create(cluster, { signal });
 }
 

@@ -1,5 +1,5 @@
 // The admitted members in a record: short ids, in groups that share a wave and a time.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { MemberCluster } from 'clusterbus';
 import type { RolloutRecord } from './record.js';
 
@@ -13,8 +13,7 @@ export interface Admission {
 }
 
 /** 60 bits of the UID's hash. A MemberCluster that is made anew has another id, and so inherits no admission. */
-export const idOf = ({ metadata }: MemberCluster): string =>
-  createHash('sha256').update(metadata.uid).digest('base64url').slice(0, 10);
+export const idOf = ({ metadata }: MemberCluster): string => hash('sha256', metadata.uid, 'base64url').slice(0, 10);
 
 const NONE: ReadonlyMap<string, Admission> = new Map();
 /** All members of a batch ask about the same record. */

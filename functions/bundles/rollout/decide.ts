@@ -72,7 +72,7 @@ function nextStep(situation: Situation, census: Census): Step | undefined {
     return { ...ended, stable: current, passed: undefined };
   }
 
-  const soaked = followSoak(situation, wave);
+  const soaked = followSoak(situation, census, wave);
   if (soaked) return soaked;
   const isHeldUp =
     bundle.spec.rollout.paused ||
@@ -108,7 +108,7 @@ export function soakEndOf({ wave: begun }: RolloutRecord, { wave, members }: Wav
 }
 
 /** Ends a soak during which more members were not healthy than may fail. It begins anew once they are healthy. */
-function followSoak(situation: Situation, wave: WaveCensus): RolloutRecord | undefined {
+function followSoak(situation: Situation, census: Census, wave: WaveCensus): RolloutRecord | undefined {
   const { record, now } = situation;
   if (!record.wave?.soakingSince) return undefined;
   const { name, soakingSince, relapses = 0 } = record.wave;
@@ -117,9 +117,7 @@ function followSoak(situation: Situation, wave: WaveCensus): RolloutRecord | und
     ({ healthySince = 0 }) => healthySince > Date.parse(soakingSince) && healthySince <= now,
   );
   const unhealthy = [...admittedIn(wave, 'progressing', 'failed'), ...relapsed];
-  const someHealthy =
-    wave.members.some(({ state }) => state === 'healthy') || wave.members.every(({ joiner }) => joiner);
-  if (unhealthy.length <= wave.maxFailed && someHealthy) return undefined;
+  if (unhealthy.length <= wave.maxFailed && hasEvidence(census, wave)) return undefined;
   const next = { ...record, wave: { name, relapses: relapses + 1 } };
   if (relapses + 1 < MOST_RELAPSES) return next;
   const last = unhealthy[0] ? `, last on ${unhealthy[0].name}` : '';

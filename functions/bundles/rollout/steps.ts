@@ -43,8 +43,8 @@ export function stepsBetween(
     if (!was && (is || hasPassed)) add('WaveStarted', `${prefix} begins, with ${counted(members.length, 'member')}.`);
     if ((is?.relapses ?? 0) > (was?.relapses ?? 0))
       add('SoakInterrupted', `${prefix} has lost its health during its soak.`, 'Warning');
-    if (is?.soakingSince && is.soakingSince !== was?.soakingSince)
-      add('SoakStarted', `${prefix} is healthy, and soaks for ${wave.soak ?? '0s'}.`);
+    if (wave.soak && is?.soakingSince && is.soakingSince !== was?.soakingSince)
+      add('SoakStarted', `${prefix} is healthy, and soaks for ${wave.soak}.`);
     if (hasPassed) add('WavePassed', `${prefix} has passed.`);
     else if (!is && !after.failure && (isNew || offset > 0) && !isApproved(bundle, after, wave))
       add(
