@@ -17,7 +17,7 @@ import { runFor } from './member/run.js';
 import { companions as rolloutCompanions } from './rollout/index.js';
 
 export { preview } from './preview.js';
-export const companions = [...rolloutCompanions, collector];
+export const companions = [...rolloutCompanions, collector()];
 
 export default defineFunction({
   name: 'bundles',

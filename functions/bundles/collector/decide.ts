@@ -7,7 +7,6 @@ import type { BundleContent } from 'clusterbus';
 
 export const APPLIED = 'clusterbus.io/applied';
 export const UNUSED_SINCE = 'clusterbus.io/unused-since';
-export const PERIOD = 3_600_000;
 
 export interface Decision {
   /** A merge patch of the content's annotations. */
@@ -17,18 +16,18 @@ export interface Decision {
   delete?: true;
 }
 
-export function decide({ metadata }: BundleContent, isNamed: boolean, now: number): Decision {
+export function decide({ metadata }: BundleContent, isNamed: boolean, now: number, period: number): Decision {
   const { annotations = {}, creationTimestamp = '' } = metadata;
   if (isNamed) return UNUSED_SINCE in annotations ? { annotate: { [UNUSED_SINCE]: null } } : {};
 
   // A new content is left alone, because its bundle is applied after it.
   const created = Date.parse(creationTimestamp);
-  if (now < created + PERIOD) return { wait: created + PERIOD - now };
+  if (now < created + period) return { wait: created + period - now };
 
   const start = { [UNUSED_SINCE]: new Date(now).toISOString() };
   const since = Date.parse(annotations[UNUSED_SINCE] ?? '');
   // A time from before the content was made came with a copy of it, such as a backup.
-  if (!(since >= created)) return { annotate: start, wait: PERIOD };
-  if (now < since + PERIOD) return { wait: Math.min(since + PERIOD - now, PERIOD) };
-  return APPLIED in annotations ? { annotate: { ...start, [APPLIED]: null }, wait: PERIOD } : { delete: true };
+  if (!(since >= created)) return { annotate: start, wait: period };
+  if (now < since + period) return { wait: Math.min(since + period - now, period) };
+  return APPLIED in annotations ? { annotate: { ...start, [APPLIED]: null }, wait: period } : { delete: true };
 }

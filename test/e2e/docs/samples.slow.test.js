@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { ConfigMap } from 'clusterbus';
 import { startStack } from 'clusterbus/testing';
 import { parseAllDocuments } from 'yaml';
+import { parseUnpacked } from '../../../dist/src/install/pack/bundle-spec.js';
 import { ownEndpoint } from '../../../dist/src/platform/auth/own-kubeconfig.js';
 import { Kube } from '../../../dist/src/platform/kube/kube.js';
 import { scratchFolder } from '../../../dist/src/testing/scratch.js';
@@ -69,6 +70,11 @@ test('the hub accepts every object of a YAML sample', async () => {
   const refusals = [];
   for (const { where, object } of objects) {
     const manifest = { ...object, metadata: { ...object.metadata, namespace: 'default' } };
+    if (object.spec?.template?.manifests?.some((entry) => !entry.object && !entry.content)) {
+      // This one is for `clusterbus pack`.
+      await parseUnpacked({ manifest, where }).catch(({ message }) => refusals.push(message));
+      continue;
+    }
     await hub
       .apply(manifest, { manager: 'test', strict: true, dryRun: true })
       .catch(({ message }) => refusals.push(`${where}: ${message}`));

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
-import { APPLIED, decide, PERIOD, UNUSED_SINCE } from '../../../../dist/functions/bundles/collector/decide.js';
+import { APPLIED, decide, UNUSED_SINCE } from '../../../../dist/functions/bundles/collector/decide.js';
 import { holds } from '../../../support/properties.js';
 
+const PERIOD = 3_600_000;
 const STEP = PERIOD / 4;
 
 /** Runs the collector after each event, and gives the time of the deletion, if there is one. */
@@ -9,7 +10,7 @@ function deletionIn(events, annotations = { [APPLIED]: 'true' }) {
   const content = { metadata: { creationTimestamp: new Date(0).toISOString(), annotations } };
   for (const [index, event] of events.entries()) {
     if (event === 'apply') annotations[APPLIED] = 'true';
-    const decision = decide(content, event === 'named', index * STEP);
+    const decision = decide(content, event === 'named', index * STEP, PERIOD);
     if (decision.delete) return index * STEP;
     if (event !== 'named') expect(decision.wait).toBeGreaterThan(0);
     for (const [key, value] of Object.entries(decision.annotate ?? {})) {
@@ -45,8 +46,8 @@ test('a content that Flux keeps applying stays', () => {
 
 test('a content that is new or named is not written to', () => {
   const content = { metadata: { creationTimestamp: new Date(0).toISOString() } };
-  expect(decide(content, false, 1000)).toEqual({ wait: PERIOD - 1000 });
-  expect(decide(content, true, 9 * PERIOD)).toEqual({});
+  expect(decide(content, false, 1000, PERIOD)).toEqual({ wait: PERIOD - 1000 });
+  expect(decide(content, true, 9 * PERIOD, PERIOD)).toEqual({});
 });
 
 test.each(['1969-01-01T00:00:00Z', 'yesterday'])('the time %s, which came with a copy, starts anew', (since) => {
