@@ -5,6 +5,7 @@ import { clip } from '../text/text.js';
 import { ExpressionError } from './expression-error.js';
 import type { Expression, ExpressionOptions } from './expression.js';
 import { compilePattern, withBudget } from './meter.js';
+import { nodesOf, rewriteHas } from './syntax.js';
 import { toCel, toJson } from './values.js';
 
 const LONGEST_SOURCE = 4096;
@@ -23,13 +24,6 @@ function environmentWith(variable: string): Environment {
   return environment;
 }
 
-const isNode = (value: unknown): value is ASTNode => typeof value === 'object' && value !== null && 'op' in value;
-
-function nodesOf(node: ASTNode): ASTNode[] {
-  const parts: unknown[] = node.op === 'value' ? [] : [node.args as unknown].flat(2);
-  return [node, ...parts.filter(isNode).flatMap(nodesOf)];
-}
-
 const isLibraryError = (error: unknown): error is ParseError | TypeError | EvaluationError =>
   error instanceof ParseError || error instanceof TypeError || error instanceof EvaluationError;
 
@@ -46,15 +40,22 @@ function checkLiterals(node: ASTNode, { variable, fields }: ExpressionOptions): 
   }
 }
 
-function checkedProgram(source: string, options: ExpressionOptions): (variables: object) => unknown {
-  if (source.length > LONGEST_SOURCE) throw new Error(`it is longer than ${LONGEST_SOURCE} characters`);
+interface Program {
+  run: (variables: object) => unknown;
+  /** The text that the positions in its errors refer to. */
+  source: string;
+}
+
+function checkedProgram(source: string, options: ExpressionOptions): Program {
   const program = environmentWith(options.variable).parse(source);
+  const nodes = nodesOf(program.ast);
+  const rewritten = rewriteHas(source, nodes);
+  if (rewritten) return checkedProgram(rewritten, options);
   const { error, type = 'dyn' } = program.check();
   if (error) throw error;
   if (options.boolean && type !== 'bool' && type !== 'dyn') throw new Error(`it gives ${type}, not true or false`);
-  const nodes = nodesOf(program.ast);
   for (const node of nodes) checkLiterals(node, options);
-  return withBudget(program, nodes);
+  return { run: withBudget(program, nodes), source };
 }
 
 function invalid(error: unknown, { variable }: ExpressionOptions): ExpressionError {
@@ -73,8 +74,9 @@ function failure(error: unknown, source: string): ExpressionError {
 }
 
 export function compile(source: string, options: ExpressionOptions): Expression {
-  let program: (variables: object) => unknown;
+  let program: Program;
   try {
+    if (source.length > LONGEST_SOURCE) throw new Error(`it is longer than ${LONGEST_SOURCE} characters`);
     program = checkedProgram(source, options);
   } catch (error) {
     throw invalid(error, options);
@@ -82,11 +84,11 @@ export function compile(source: string, options: ExpressionOptions): Expression 
   return {
     evaluate(input) {
       try {
-        const result = toJson(program({ [options.variable]: toCel(input) }));
+        const result = toJson(program.run({ [options.variable]: toCel(input) }));
         if (options.boolean && typeof result !== 'boolean') throw new Error('the result is not true or false');
         return result;
       } catch (error) {
-        throw failure(error, source);
+        throw failure(error, program.source);
       }
     },
   };

@@ -17,6 +17,11 @@ test.each([
   ['self.a > 0.5 && self.b < 1', { a: 1, b: 0.5 }, true],
   ['self.a + 2', { a: 9007199254740991 }, 9007199254740993n],
   ['self.a - 2', { a: 9007199254740993n }, 9007199254740991],
+  [
+    "[has(self.a[0].b), !has(self.a[1].b), has( (self['a'][0]).b.c ), has(self.a[has(self.a[1].b) ? 0 : 1].b)]",
+    { a: [{ b: { c: 1 } }, {}] },
+    [true, true, true, false],
+  ],
   ['self.namespace', { namespace: 'a' }, 'a'],
   ['self.constructor', { constructor: 'a' }, 'a'],
   ["'toString' in self || has(self.valueOf)", {}, false],
