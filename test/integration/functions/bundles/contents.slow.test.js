@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto';
 import { join, resolve } from 'node:path';
 import { CONTENT_LIMITS } from '../../../../dist/src/api/bundle-content-format.js';
 import { contentsOf } from '../../../../dist/src/install/pack/contents.js';
@@ -16,8 +15,7 @@ const kubectlApply = async (object) =>
   expect(await stack.kubectl('apply', '-f', '-', { input: JSON.stringify(object) })).toMatchObject({ code: 0 });
 
 test('the largest content passes a plain kubectl apply', async () => {
-  const noise = Array.from({ length: 5300 }, (_, index) => hash('sha256', String(index), 'base64')).join('');
-  const content = await contentOf('dense', { noise });
+  const content = await contentOf('padded');
   content.spec.data = content.spec.data.padEnd(CONTENT_LIMITS.data, 'A');
   await kubectlApply(content);
 });
