@@ -7,14 +7,16 @@ const RBAC = 'rbac.authorization.k8s.io';
 const ACCOUNTS = '/api/v1/namespaces/default/serviceaccounts';
 
 /** The variables for a worker that has only the rights on the hub which an install gives a built-in function. */
-export async function rightsOf({ hub, dir, env }, name, kubeconfig) {
+export async function rightsOf(stack, name, kubeconfig) {
   const { default: definition, companions = [] } = await import(`../../dist/functions/${name}/index.js`);
+  return accountWith(stack, name, [definition, ...companions].flatMap(functionRules), kubeconfig);
+}
+
+/** The variables for a role that has only these rights on the hub. */
+export async function accountWith({ hub, dir, env }, name, rules, kubeconfig) {
   const metadata = { name };
   await hub.post(ACCOUNTS, { metadata });
-  await hub.post(`/apis/${RBAC}/v1/clusterroles`, {
-    metadata,
-    rules: [definition, ...companions].flatMap(functionRules),
-  });
+  await hub.post(`/apis/${RBAC}/v1/clusterroles`, { metadata, rules });
   await hub.post(`/apis/${RBAC}/v1/clusterrolebindings`, {
     metadata,
     roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name },

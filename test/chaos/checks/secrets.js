@@ -1,11 +1,4 @@
-/** A text as it is, in JSON, and inside base64 at each of the three offsets. */
-function formsOf(text) {
-  const encoded = [0, 1, 2].map((skip) => {
-    const bytes = Buffer.from(text).subarray(skip);
-    return bytes.subarray(0, bytes.length - (bytes.length % 3)).toString('base64');
-  });
-  return [text, JSON.stringify(text).slice(1, -1), ...encoded];
-}
+import { formsOf } from '../../support/planted.js';
 
 async function verify(testbed, hub, complain) {
   await testbed.saveStreamFiles();

@@ -100,6 +100,7 @@ describe("an agent's credentials are refused", () => {
     ['changing its consumer', 'publish', () => `$JS.API.CONSUMER.CREATE.CLUSTERBUS_TASKS.member-${uid()}`],
     ['answering for another', 'publish', () => resultsOf('other')],
     ['beating for another', 'publish', () => '_CLUSTERBUS.member.default.other.agent'],
+    ["asking for another's Secrets", 'publish', () => '_CLUSTERBUS.member.default.other.secrets'],
     ['sending another a task', 'publish', () => tasksOf('other')],
     ['sending itself a task', 'publish', () => tasksOf(NAME)],
     ['publishing an event', 'publish', () => 'clusterbus.events.namespace._.a.deleted'],
