@@ -6,7 +6,7 @@ import { credsAuthenticator } from 'nats';
 import { newRecipient } from '../../dist/src/delivery/secrets/sealing.js';
 import { credsOf } from '../../dist/src/install/credentials/accounts.js';
 import { readSigningKey } from '../../dist/src/install/credentials/install.js';
-import { COURIER_USER } from '../../dist/src/install/credentials/rights.js';
+import { COURIER_USER, inboxOf } from '../../dist/src/install/credentials/rights.js';
 import { COURIER_RULES } from '../../dist/src/install/manifests/rbac.js';
 import { parseTenantKubeconfig } from '../../dist/src/platform/auth/tenant-kubeconfig.js';
 import { Kube } from '../../dist/src/platform/kube/kube.js';
@@ -56,6 +56,7 @@ const addOn = (spec) =>
     fleetBundle('add-on', [configMap('add-on', 'site', spec?.site)], {
       clusterSelector: FLEET,
       secrets: [{ from: 'wildcard', namespace: 'add-on', name: 'tls' }],
+      rules: spec?.rules,
       rollout: spec?.rollout,
     }),
   );
@@ -77,7 +78,11 @@ beforeAll(async () => {
   const NATS_CREDS = join(stack.dir, 'courier.creds');
   await writeFile(NATS_CREDS, await credsOf(await readSigningKey(hub), COURIER_USER));
   hub.close();
-  courierEnv = { ...(await accountWith(stack, 'courier', COURIER_RULES)), NATS_CREDS };
+  courierEnv = {
+    ...(await accountWith(stack, 'courier', COURIER_RULES)),
+    NATS_CREDS,
+    CLUSTERBUS_BUS_INBOX: inboxOf('courier'),
+  };
   start(['watcher']);
   start(['worker', 'fan-out']);
   start(['worker', 'bundles'], await rightsOf(stack, 'bundles'));
@@ -100,12 +105,14 @@ describe("a bundle's Secret", () => {
     await is('BundlesReady', { status: 'True' });
   };
 
-  test('waits, with the reason, until it exists and has the label', async () => {
+  test('is sent only while it exists and has the label, and the status says which is missing', async () => {
     await addOn();
     await fails('BundlesReady', 'the hub has no Secret clusterbus-system/wildcard');
+    await rotate();
+    await arrives();
     await put(SYSTEM, 'wildcard', { key: plant() }, { labels: {} });
     await fails('BundlesReady', 'give it the label clusterbus.io/deliverable=true');
-    await holds('add-on', 'tls', undefined);
+    await holds('add-on', 'tls', data);
     await rotate({ key: plant(), dropped: plant() });
     await arrives();
   });
@@ -178,6 +185,13 @@ describe("a bundle's Secret", () => {
       const { type, immutable } = await api.get(pathOf('add-on', 'tls'));
       expect({ type, immutable }).toEqual({ type: 'example.com/other' });
     });
+  });
+
+  test('changes its type under the rule recreate', async () => {
+    await stack.hub.delete(pathOf(SYSTEM, 'wildcard'));
+    await rotate();
+    await addOn({ rules: [{ target: { kind: 'Secret' }, recreate: true }] });
+    await arrives();
   });
 });
 
