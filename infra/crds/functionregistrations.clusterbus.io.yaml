@@ -75,7 +75,7 @@ spec:
                   type: boolean
                 conditionChanges:
                   default: []
-                  description: The condition types for which a change of status causes a run.
+                  description: The condition types for which a change of status causes a run, and perhaps status.version.
                   type: array
                   items:
                     type: string

@@ -769,6 +769,29 @@ spec:
                       message:
                         description: What has failed.
                         type: string
+                unhealthy:
+                  type: array
+                  description: "While WorkloadsHealthy is not True: the Propagations whose workloads are the cause."
+                  items:
+                    type: object
+                    required:
+                      - propagation
+                      - reason
+                      - message
+                    properties:
+                      propagation:
+                        type: string
+                        description: The Propagation's name.
+                      reason:
+                        type: string
+                        enum:
+                          - Failed
+                          - Progressing
+                          - Unknown
+                        description: What WorkloadsHealthy would say if this Propagation were alone.
+                      message:
+                        type: string
+                        description: The first of its workloads that are not healthy, and why.
                 heldPropagations:
                   type: array
                   description: The Propagations whose deletions are held or suspended.

@@ -7,9 +7,9 @@ import { launch } from './command.js';
 const USUAL = ['serviceaccount-controller', 'job-controller', 'ttl-after-finished-controller'];
 
 /** Runs the usual controllers for a member of `stack.startMember`. Call `kill()` on the result before the suite ends. */
-export async function startControllers(stack, { kubeconfig }) {
+export async function startControllers(stack, { kubeconfig }, names = USUAL) {
   const { 'kube-controller-manager': program } = await findPrograms(['kube-controller-manager']);
   const path = join(await mkdtemp(join(stack.dir, 'controllers-')), 'kubeconfig');
   await writeFile(path, kubeconfig, { mode: 0o600 });
-  return launch(program, [`--kubeconfig=${path}`, `--controllers=${USUAL}`, '--secure-port=0', '--leader-elect=false']);
+  return launch(program, [`--kubeconfig=${path}`, `--controllers=${names}`, '--secure-port=0', '--leader-elect=false']);
 }

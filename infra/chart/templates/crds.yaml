@@ -773,6 +773,29 @@ spec:
                       message:
                         description: What has failed.
                         type: string
+                unhealthy:
+                  type: array
+                  description: "While WorkloadsHealthy is not True: the Propagations whose workloads are the cause."
+                  items:
+                    type: object
+                    required:
+                      - propagation
+                      - reason
+                      - message
+                    properties:
+                      propagation:
+                        type: string
+                        description: The Propagation's name.
+                      reason:
+                        type: string
+                        enum:
+                          - Failed
+                          - Progressing
+                          - Unknown
+                        description: What WorkloadsHealthy would say if this Propagation were alone.
+                      message:
+                        type: string
+                        description: The first of its workloads that are not healthy, and why.
                 heldPropagations:
                   type: array
                   description: The Propagations whose deletions are held or suspended.
@@ -1004,6 +1027,9 @@ spec:
         - name: Held
           type: integer
           jsonPath: .status.held
+        - name: Healthy
+          type: integer
+          jsonPath: .status.healthy
         - name: Matched
           type: string
           jsonPath: .status.conditions[?(@.type=="Matched")].status
@@ -1448,6 +1474,26 @@ spec:
                       message:
                         type: string
                         description: The start of what has failed there.
+                healthy:
+                  type: integer
+                  description: Members on which all its workloads are healthy. Set only if it names a kind of workload.
+                  minimum: 0
+                unhealthy:
+                  maxItems: 5
+                  type: array
+                  description: The first of the other members, beginning with those on which a workload has failed.
+                  items:
+                    type: object
+                    required:
+                      - cluster
+                      - message
+                    properties:
+                      cluster:
+                        type: string
+                        description: NAMESPACE/NAME of the MemberCluster.
+                      message:
+                        type: string
+                        description: The first workloads that are not healthy there, and why.
                 conditions:
                   default: []
                   description: Standard conditions, one of each type.
@@ -3985,7 +4031,7 @@ spec:
                   type: boolean
                 conditionChanges:
                   default: []
-                  description: The condition types for which a change of status causes a run.
+                  description: The condition types for which a change of status causes a run, and perhaps status.version.
                   type: array
                   items:
                     type: string

@@ -45,7 +45,7 @@ export function letGoOfAll({ opened: { inventory }, options }: TaskContext, item
   for (const item of items) {
     const entry = inventory.find(options.sender, item.manifest);
     if (entry && (holds(entry) || entry.letGo)) {
-      inventory.update(entry, { letGo: true, exclusive: undefined, stamp: undefined });
+      inventory.update(entry, { letGo: true, exclusive: undefined, stamp: undefined, health: undefined });
       for (const other of rivalsOf(inventory, entry)) if (other.waiting) inventory.flag(other);
     } else if (entry) inventory.drop(entry);
     item.report(done('LetGo'));

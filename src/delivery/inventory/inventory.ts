@@ -26,7 +26,7 @@ const BLANK = Object.fromEntries(Object.keys(entrySchema.shape).map((field) => [
 
 /** What an entry says once its object is known to be gone. */
 export const NO_OBJECT = Object.fromEntries(
-  ['uid', 'origin', 'left', 'gone', 'sourceUid', 'obsolete', 'formerFn'].map((field) => [field, undefined]),
+  ['uid', 'origin', 'left', 'gone', 'sourceUid', 'obsolete', 'ending', 'formerFn'].map((field) => [field, undefined]),
 );
 
 /** Nothing says when a sender has stopped sending a Job that is gone, so only this many are remembered. */

@@ -45,9 +45,12 @@ function healthOf(cluster: MemberCluster, failure: string | undefined): [Health,
   if (synced?.status === 'False' && ['Failed', 'Conflict'].includes(synced.reason)) return ['failing', synced.message];
   const bundles = bundleTroubleOf(cluster);
   if (bundles?.[0] === 'failing') return bundles;
+  const workloads = conditionOf({ conditions }, 'WorkloadsHealthy');
+  if (workloads?.reason === 'Failed') return ['failing', workloads.message];
   const held = conditionOf({ conditions }, 'DeletionsHeld');
   const unmet =
-    all.find((condition) => condition && condition.status !== 'True') ?? (held?.status === 'True' ? held : undefined);
+    [...all, workloads].find((condition) => condition && condition.status !== 'True') ??
+    (held?.status === 'True' ? held : undefined);
   if (unmet) return ['pending', unmet.message];
   if (bundles) return bundles;
   if (!provisioned) return ['pending', 'No driver has taken it on yet.'];

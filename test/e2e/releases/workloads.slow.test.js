@@ -83,6 +83,9 @@ describeReleases((release) => {
     await startReleasedAgent();
     await resend('hub');
     for (const name of NAMES) await reports(stack, name, 'Synced');
+    const unknown = { status: 'Unknown', message: expect.stringContaining('too old to judge health') };
+    await reports(stack, 'dialled', 'WorkloadsHealthy', unknown);
+    await reports(stack, 'pushed', 'WorkloadsHealthy', { status: 'False', reason: 'Progressing' });
     expect(await snapshot()).toEqual(before);
   });
 
@@ -93,6 +96,7 @@ describeReleases((release) => {
     await agent.stop();
     await joined.start();
     for (const name of NAMES) await reports(stack, name, 'Synced');
+    await reports(stack, 'dialled', 'WorkloadsHealthy', { status: 'False', reason: 'Progressing' });
     await resend('agent');
     expect(await snapshot()).toEqual(before);
   });

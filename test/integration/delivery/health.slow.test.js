@@ -1,5 +1,6 @@
-// No member here runs a workload's controller or a kubelet: the tests write what those would.
+// No member here has a kubelet, and only the last test runs controllers. The others write what those would.
 import { fileURLToPath } from 'node:url';
+import { startControllers } from '../../support/controllers.js';
 import { CONFIG_MAPS, configMaps, CRDS, GIZMO, looseCrd, PROPAGATIONS, soon, useFleet } from '../../support/fleet.js';
 import { useStack } from '../../support/stack.js';
 import { conditionOf, declareMember, MEMBERS } from '../../support/tasks.js';
@@ -102,7 +103,7 @@ describe('ctx.send', () => {
   const WEB = deployments('default', 'web');
   const JOBS = '/apis/batch/v1/namespaces/default/jobs';
   const note = { ...CONFIG_MAPS, metadata: { namespace: 'default', name: 'note' } };
-  let api, proxy, worker, courier, parcel;
+  let member, api, proxy, worker, courier, parcel;
 
   const results = () =>
     worker.stdout
@@ -139,7 +140,7 @@ describe('ctx.send', () => {
   }
 
   beforeAll(async () => {
-    const member = await stack.startMember('direct');
+    member = await stack.startMember('direct');
     [api, proxy] = [member.api, await member.proxy()];
     stack.role(['watcher']);
     [worker, courier] = [stack.role(['worker', SENDER]), stack.role(['courier'])];
@@ -247,5 +248,21 @@ describe('ctx.send', () => {
     await says('its rule "failed" is true', { failed: 1, progressing: 0 });
     await become('Up');
     await healthy();
+  });
+
+  test("the real controllers' refusal of a pod is named, even without the right to list pods", async () => {
+    const [quotas, hard] = ['/api/v1/namespaces/default/resourcequotas', { pods: '0' }];
+    await api.post(quotas, { metadata: { name: 'none' }, spec: { hard } });
+    await api.patch(`${quotas}/none/status`, { status: { hard, used: hard } });
+    proxy.answer(403, ({ path }) => /\/(pods|events)$/.test(path));
+    const names = ['serviceaccount-controller', 'deployment-controller', 'replicaset-controller'];
+    const controllers = await startControllers(stack, member, names);
+    try {
+      await soon(() => api.get('/api/v1/namespaces/default/serviceaccounts/default'));
+      await send([deployment('default', 'greedy', 'shop:1')]);
+      await says('^the member refuses the pods of greedy: .*exceeded quota: none');
+    } finally {
+      await controllers.kill();
+    }
   });
 });
