@@ -7,7 +7,7 @@ export interface Observation {
   message?: string;
   /** The member has refused an object as such, so that trying again is unlikely to help. */
   invalid?: boolean;
-  /** Its tasks are on their way, and not late. */
+  /** Its answers or its verdicts are on their way, and not late. */
   prompt?: boolean;
 }
 
@@ -58,7 +58,9 @@ export function observe(bundle: string, delivery: Delivery, conflicts: readonly 
   }
   if (pending > 0)
     return { phase: 'Progressing', message: 'Some objects are not confirmed yet.', prompt: !delivery.late };
-  if (health && health.progressing > 0)
-    return { phase: 'Progressing', message: unhealthy || 'The health of some objects is not known yet.' };
+  if (health && health.progressing > 0) {
+    const prompt = health.problems.length === 0 && !health.unknown;
+    return { phase: 'Progressing', message: unhealthy || 'The health of some objects is not known yet.', prompt };
+  }
   return { phase: 'Healthy' };
 }

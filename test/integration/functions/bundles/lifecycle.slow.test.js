@@ -75,6 +75,7 @@ test("a patch follows the member's version", async () => {
     clusterSelector: { matchLabels: { name: 'pushed' } },
     rules: [{ target: { kind: 'ConfigMap' }, patch }],
   };
+  await report('v1.0.0');
   await fleet.apply('versioned', maps('v', 'v'), spec);
   await fleet.ready('versioned');
   await report('v9.9.9');

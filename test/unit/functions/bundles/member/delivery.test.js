@@ -142,9 +142,9 @@ describe('which revision is sent', () => {
     const rig = new Rig().apply('app', maps('a'), DELETE);
     rig.faults.set('a', { progressing: 'starting' });
     rig.bundle('app').metadata.finalizers = undefined;
-    expect((await rig.settle()).objects.size).toBe(0);
-    await rig.apply('app', maps('a'), DELETE).run();
-    expect([rig.names(), rig.entry('app').phase]).toEqual([['a'], 'Progressing']);
+    expect([(await rig.settle()).objects.size, rig.entry('app').phase]).toEqual([0, 'Waiting']);
+    await rig.apply('next', maps('a'), DELETE).run();
+    expect([rig.names(), rig.entry('next').phase]).toEqual([['a'], 'Progressing']);
   });
 
   test('a rollback neither downgrades nor deletes a CRD, also once the rollout has moved on', async () => {

@@ -1,5 +1,5 @@
 // The run for one member, between a hub and a member that are both in memory, on a clock of its own.
-import { jest } from '@jest/globals';
+import { isDeepStrictEqual } from 'node:util';
 import { runFor } from '../../../../../dist/functions/bundles/member/run.js';
 import { digestOf } from '../../../../../dist/functions/bundles/render/index.js';
 import { identityOf } from '../../../../../dist/functions/bundles/render/kinds.js';
@@ -33,6 +33,11 @@ export const crd = (kind, version = 'v1') => ({
 const isMarker = ({ metadata }) => metadata.namespace === 'clusterbus-system';
 const plain = (value) => JSON.parse(JSON.stringify(value));
 
+const { now: realNow } = Date;
+afterEach(() => {
+  Date.now = realNow;
+});
+
 export class Rig {
   now = Date.parse('2030-01-01T00:00:00Z');
   cluster = {
@@ -60,7 +65,7 @@ export class Rig {
   #serial = 0;
 
   constructor() {
-    jest.spyOn(Date, 'now').mockImplementation(() => this.now);
+    Date.now = () => this.now;
   }
 
   /** Creates or edits a bundle. Unless `admit` is false, its template passes all waves at once. */
@@ -166,11 +171,7 @@ export class Rig {
         status = plain({ bundles, conditions: [status.conditions[0], ...conditions] });
       },
     });
-    try {
-      expect(status).toEqual(this.cluster.status);
-    } catch {
-      this.writes.push((this.cluster.status = status));
-    }
+    if (!isDeepStrictEqual(status, this.cluster.status)) this.writes.push((this.cluster.status = status));
     return Math.min(wait, outcome?.after ?? Infinity);
   }
 
