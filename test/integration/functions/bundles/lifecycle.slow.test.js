@@ -2,12 +2,14 @@ import { cp, mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { BUNDLES, configMap, useBundles } from '../../../support/bundles.js';
 import { CONFIG_MAPS, configMaps, CRDS, NAMESPACES, propagation, PROPAGATIONS } from '../../../support/fleet.js';
+import { rightsOf } from '../../../support/rights.js';
 import { useStack } from '../../../support/stack.js';
 import { MEMBERS, namespace } from '../../../support/tasks.js';
 import { until } from '../../../support/until.js';
 
 const stack = useStack({ ownHub: true, propagation: false, env: { CLUSTERBUS_LEASE: '3s', CLUSTERBUS_SILENCE: '4s' } });
-const fleet = useBundles(stack, { dialled: ['dialled'], functions: ['bundles', 'fan-out'] });
+const fleet = useBundles(stack, { dialled: ['dialled'], functions: ['fan-out'] });
+beforeAll(async () => stack.role(['worker', 'bundles'], await rightsOf(stack, 'bundles')));
 
 const DELETE = { onRemoval: 'Delete' };
 const text = expect.stringContaining;
@@ -21,7 +23,7 @@ const markerOf = (name) => configMaps('clusterbus-system', `clusterbus-bundle-${
 /** Scenarios on bundles of their own run side by side, since most of their time is waiting. */
 const together = (...scenarios) => Promise.all(scenarios.map((scenario) => scenario()));
 
-test('bundles are installed in order, pruned, renamed and removed', () =>
+test('bundles are installed in order, pruned, renamed, recreated, handed over and removed', () =>
   together(
     async () => {
       await fleet.apply('site', maps('site', 'a', 'b'), { dependsOn: ['base'] });
@@ -50,6 +52,21 @@ test('bundles are installed in order, pruned, renamed and removed', () =>
       await fleet.shows('guest', { phase: 'Conflict', message: text('adopt: true') });
       await fleet.apply('guest', [configMap('default', 'found', { from: 'bundle' })], { adopt: true });
       await fleet.shows('guest', { phase: 'Healthy' });
+    },
+    async () => {
+      const fixed = (value) => [{ ...configMap('fixed', 'map', { value }), immutable: true }];
+      const spec = { ...DELETE, rules: [{ target: { kind: 'ConfigMap' }, recreate: true }] };
+      for (const value of ['first', 'second']) {
+        await fleet.apply('fixed', fixed(value), spec);
+        await fleet.ready('fixed');
+      }
+      await fleet.apply('fixed', fixed('second'), { ...spec, pruneLimit: 0 });
+      await fleet.delete('fixed');
+      await fleet.shows('fixed', { phase: 'Removing', held: true });
+      await stack.hub.patch(`${BUNDLES}/fixed`, { metadata: { annotations: { 'clusterbus.io/abandon': 'true' } } });
+      await fleet.gone('fixed');
+      await fleet.each(({ name }) => until(async () => !(await fleet.entry(name, 'fixed'))));
+      expect(await onEach(configMaps('fixed', 'map'), ({ data }) => data.value)).toEqual(['second', 'second']);
     },
     async () => {
       await fleet.apply('orphan', [configMap('both', 'map', { from: 'bundle' })]);
