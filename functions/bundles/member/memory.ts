@@ -8,8 +8,10 @@ export interface BundleMemory {
   sent?: Installed & { at: number };
   /** Since when the bundle has been on its way to health, while the status does not say so yet. */
   unreportedSince?: number;
-  /** When the entry's message last changed by itself. */
-  messageAt?: number;
+  /** A message that the entry does not have yet, and since when it has been the same. */
+  news?: { digest: string; since: number };
+  /** The entry has had a new message in its present phase. */
+  renewed?: true;
   /** The deletions that are settling. */
   deletions?: Parameters<typeof deletionHolds.settle>[0];
 }

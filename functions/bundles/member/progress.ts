@@ -1,8 +1,9 @@
 // Turns what is observed of a bundle into its entry, with few writes.
 //
-// The hub hears of states, not of progress. A rollout that succeeds costs a member three writes at most: Progressing
-// if it takes over two seconds, one new message if it takes long, and Healthy.
+// The hub hears of states, not of progress. A rollout that keeps moving costs a member three writes at most: Progressing
+// if it takes over two seconds, one new message, and Healthy. One that is stuck on a new cause says so all the same.
 import type { FleetBundle } from 'clusterbus';
+import { digestOf } from '../render/index.js';
 import { millisOf } from '../rollout/policy.js';
 import { ageOf, changed, type Entry } from './entries.js';
 import { type Revision, sameRevision } from './holdings.js';
@@ -14,12 +15,12 @@ import { deletesOnRemoval } from './removal.js';
 export const GRACE = 2000;
 /** An invalid object gets this long, because the CRD or the webhook that judges it may just have changed. */
 const INVALID_FOR = 10_000;
-/** When Progressing gets its one new message, and how often a message may change once the bundle has failed. */
-const NEW_MESSAGE_AFTER = 20_000;
+/** How long a new message must stay the same before it is written: the first time in a phase, and later times. */
+const [FIRST_RENEWAL, LATER_RENEWAL] = [5000, 60_000];
 
 export interface Progress {
   entry?: Entry;
-  memory: Pick<BundleMemory, 'unreportedSince' | 'messageAt'>;
+  memory: Pick<BundleMemory, 'unreportedSince' | 'news' | 'renewed'>;
   /** The milliseconds after which the entry may change without any news. */
   wait?: number;
 }
@@ -44,13 +45,14 @@ export function progressOf(seen: Observation, { bundle, target, before, memory, 
 
   const timeout = millisOf(bundle.spec.rollout.timeout);
   const reported = before && !before.staysAt && sameRevision(before, target) ? before : undefined;
-  /** A new message waits until the last has stood for a while, so that a flapping cause is no stream of writes. */
   const staying = (entry: Entry, message: string | undefined): Progress => {
-    if (entry.message === report(entry.phase, message).message)
-      return { entry, memory: { messageAt: memory.messageAt } };
-    const wait = (memory.messageAt ?? now - ageOf(entry, now)) + NEW_MESSAGE_AFTER - now;
-    if (wait > 0) return { entry, memory: { messageAt: memory.messageAt }, wait };
-    return { entry: report(entry.phase, message), memory: { messageAt: now } };
+    const { renewed } = memory;
+    const next = report(entry.phase, message);
+    if (next.message === entry.message) return { entry, memory: { renewed } };
+    const digest = digestOf(message ?? '').slice(0, 8);
+    const news = memory.news?.digest === digest ? memory.news : { digest, since: now };
+    const wait = news.since + (renewed ? LATER_RENEWAL : FIRST_RENEWAL) - now;
+    return wait > 0 ? { entry, memory: { renewed, news }, wait } : { entry: next, memory: { renewed: true } };
   };
 
   if (seen.phase !== 'Progressing') {
@@ -63,9 +65,7 @@ export function progressOf(seen: Observation, { bundle, target, before, memory, 
   if (reported?.phase === 'Progressing') {
     const left = deadline - ageOf(reported, now);
     if (left <= 0) return { entry: report('Failed', seen.message), memory: {} };
-    const next = memory.messageAt
-      ? { entry: reported, memory: { messageAt: memory.messageAt } }
-      : staying(reported, seen.message);
+    const next = staying(reported, seen.message);
     return { ...next, wait: Math.min(left, next.wait ?? Infinity) };
   }
 
@@ -76,6 +76,6 @@ export function progressOf(seen: Observation, { bundle, target, before, memory, 
   if (mayWait && (wait > 0 || seen.prompt))
     return { entry: before, memory: { unreportedSince }, wait: wait > 0 ? wait : undefined };
   // Waiting has taken the write that a new message would need.
-  const messageAt = before?.phase === 'Waiting' ? now : undefined;
-  return { entry: report('Progressing', seen.message), memory: { messageAt }, wait: deadline };
+  const renewed = before?.phase === 'Waiting' || undefined;
+  return { entry: report('Progressing', seen.message), memory: { renewed }, wait: deadline };
 }

@@ -36,6 +36,16 @@ describe('writes to the hub', () => {
     await rig.settle();
     expect(phasesOf(rig)).toEqual(['1 Progressing', '1 Progressing', '1 Healthy']);
   });
+
+  test('a cause that stays is reported, however late it comes', async () => {
+    const rig = new Rig().apply('app', maps('a'));
+    for (const progressing of ['unscheduled', 'starting', 'its image cannot be pulled']) {
+      rig.faults.set('a', { progressing });
+      await rig.settle(30_000);
+    }
+    await rig.settle(30_000);
+    expect(rig.entry('app')).toMatchObject({ phase: 'Progressing', message: text('image') });
+  });
 });
 
 describe('health', () => {
