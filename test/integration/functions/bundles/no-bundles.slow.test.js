@@ -12,9 +12,7 @@ test('in a fleet without bundles, the function reads little, and writes and send
   stack.role(['worker', 'bundles'], hub.env);
   for (const name of [names[0], names.at(-1)])
     await until(async () =>
-      (await stack.cli(['explain', `membercluster/${name}`, '-n', 'default'])).stdout.includes(
-        'no FleetBundle selects it',
-      ),
+      (await stack.cli(['explain', `cluster/${name}`])).stdout.includes('no FleetBundle selects it'),
     );
 
   const requests = hub.requests.filter(({ path }) => /\/v1alpha1\/(?!functionregistrations)/.test(path));
