@@ -15,7 +15,7 @@ import { digest } from '../../src/platform/text/json.js';
 import { type Benchmark, OURS, type Outcome, type Trial } from '../benchmark.js';
 import { settle } from '../child.js';
 import { addOn } from '../members/add-on.js';
-import { hasCondition, MEMBERS_NAMESPACE, startFanOut } from '../members/fan-out.js';
+import { addMember, hasCondition, MEMBERS_NAMESPACE, startFanOut } from '../members/fan-out.js';
 import { type Simulated, simulate } from '../members/simulated.js';
 import { DIRECT, memberName, spreadDirectly, spreadWith } from '../members/spreaders.js';
 import type { Rig } from '../rig.js';
@@ -62,6 +62,15 @@ async function untilComplete({ hub, signal }: Rig, name: string): Promise<void> 
   await until(`the bundle ${name} is Complete`, isComplete, signal);
 }
 
+async function untilMembers({ hub, signal }: Rig, count: number, ready: 'True' | 'False'): Promise<void> {
+  const areThere = async (): Promise<boolean> => {
+    await sleep(5 * SAMPLE_INTERVAL, signal);
+    const listed = await hub.list<MemberCluster>(MemberCluster, { signal });
+    return listed.filter((member) => hasCondition(member, 'Ready', ready)).length === count;
+  };
+  await until(`Ready is ${ready} for ${count} members`, areThere, signal);
+}
+
 /** The most MiB by which all streams together have grown at any moment of `work`. */
 async function peakGrowth(bus: Bus, work: () => Promise<void>): Promise<number> {
   const stored = async (): Promise<number> => sum((await findStreams(bus)).map((info) => info?.state.bytes ?? 0));
@@ -97,21 +106,15 @@ async function runDirect({ size, inTurn, rig: open }: Trial): Promise<Outcome> {
 
 async function runOurs({ size, inTurn, say, rig: open }: Trial): Promise<Outcome> {
   const rig = await open();
-  const { hub, signal } = rig;
+  const { signal } = rig;
   const [members, roles] = await Promise.all([
     simulate(rig, 2 * size, (index) => (index < size ? 'answering' : 'refusing')),
     startFanOut(rig, 'none'),
   ]);
-  const { idleAtRest } = await spreadWith(roles, rig, members);
-  const spares = Array.from({ length: size }, (_, index) => memberName(size + index));
-  await inParallel(spares, async (name) => {
-    const member = { ...MemberCluster, metadata: { namespace: MEMBERS_NAMESPACE, name } };
-    await hub.patch(member, { metadata: { labels: { [SPARE]: 'true' } } }, { signal });
-  });
+  const { idleAtRest } = await spreadWith(roles, rig, { ...members, kubeconfigs: members.kubeconfigs.slice(0, size) });
   const deliver = await prepare(rig, members, 'first', {
     matchExpressions: [{ key: SPARE, operator: 'DoesNotExist' }],
   });
-  const deliverToAll = await prepare(rig, members, 'other', {});
   const bus = await Bus.connect(readSettings(rig.env), 'bench');
   rig.defer(() => bus.close());
   await settle(idleAtRest, signal);
@@ -126,18 +129,19 @@ async function runOurs({ size, inTurn, say, rig: open }: Trial): Promise<Outcome
         await untilComplete(rig, 'first');
         figures['until the hub says Complete (s)'] = (performance.now() - began) / 1000;
       });
-      return metered();
+      const used = await metered();
+      say(`  ${OURS}: ${JSON.stringify({ ...figures, ...used })}`);
+      return used;
     }),
   );
-  say(`  ${OURS}: ${JSON.stringify(figures)}`);
 
+  await inParallel([...members.kubeconfigs.entries()].slice(size), ([index, kubeconfig]) =>
+    addMember(rig, memberName(index), kubeconfig, { [SPARE]: 'true' }),
+  );
+  await untilMembers(rig, 2 * size, 'True');
   await members.startOutage();
-  const areOffline = async (): Promise<boolean> => {
-    await sleep(5 * SAMPLE_INTERVAL, signal);
-    const listed = await hub.list<MemberCluster>(MemberCluster, { signal });
-    return listed.filter((member) => hasCondition(member, 'Ready', 'False')).length === size;
-  };
-  await until('the spare members are not Ready', areOffline, signal);
+  await untilMembers(rig, size, 'False');
+  const deliverToAll = await prepare(rig, members, 'other', {});
   await settle(idleAtRest, signal);
   figures[STORAGE_OFFLINE] = await peakGrowth(bus, async () => {
     await deliverToAll();

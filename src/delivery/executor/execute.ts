@@ -108,7 +108,14 @@ export async function execute(
           return manifest.metadata.namespace !== undefined;
         });
         checkScope(manifest, namespaced);
-        admitted.push({ manifest, received: body.json as Item['received'], content: body.content, rules: own, report });
+        admitted.push({
+          manifest,
+          received: body.json as Item['received'],
+          content: body.content,
+          large: body.large,
+          rules: own,
+          report,
+        });
       } catch (error) {
         report({ error });
       }

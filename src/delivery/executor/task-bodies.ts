@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { messageOf } from '../../platform/errors.js';
 import { ApiError } from '../../platform/kube/api-error.js';
 import { MIB } from '../../platform/kube/limits.js';
+import { markFieldsAsShared } from '../../platform/kube/request-body.js';
 import { decode, digest } from '../../platform/text/json.js';
 import { type BodyReference, MOST_REFERENCED, parseReference, type PartReader, readBody } from '../wire/bodies.js';
 import type { Task } from '../wire/task-encoding.js';
@@ -13,6 +14,8 @@ export interface Body {
   json: Record<string, unknown>;
   /** The object's `digest`. */
   content: string;
+  /** It came by reference. */
+  large?: true;
 }
 
 /** The cache of a process holds the bodies of this much JSON, each until it has been unused for `IDLE` milliseconds. */
@@ -81,7 +84,12 @@ function evict(key: string): void {
 async function load(reference: BodyReference, readPart: PartReader): Promise<Body | ApiError> {
   try {
     const data = await readBody(readPart, reference);
-    if (data) return parseBody(data);
+    const body = data && parseBody(data);
+    if (body instanceof ApiError) return body;
+    if (body) {
+      markFieldsAsShared(body.json);
+      return { ...body, large: true };
+    }
     const fix = 'if this lasts, give the stream CLUSTERBUS_SENT more room';
     return new ApiError(410, 'BodyMissing', `the bus has lost its content, which is sent again: ${fix}`);
   } catch (error) {

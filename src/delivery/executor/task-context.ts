@@ -36,6 +36,8 @@ export interface Item {
   received: { metadata: { uid?: unknown } };
   /** The `digest` of `received`. */
   content: string;
+  /** It came by reference. */
+  large?: true;
   rules?: DeliveryRules;
   /**
    * Records the item's result. After an error that is not an `ApiError`, it is unknown whether the member has acted.
@@ -55,11 +57,18 @@ export interface TaskContext {
 /** Refuses all of a task's objects, before any is touched. */
 export class TaskRefused extends ApiError {}
 
+/** Each request in flight needs a connection, and large ones in great numbers would starve the member's probes. */
+const LARGE_AT_ONCE = 8;
+
 export const forEachItem = (
   items: readonly Item[],
   call: Call,
   work: (item: Item) => Promise<ItemOutcome>,
 ): Promise<void> =>
-  inParallel(items, async (item) => {
-    if (!call.signal?.aborted) item.report(await work(item).catch((error: unknown) => ({ error })));
-  });
+  inParallel(
+    items,
+    async (item) => {
+      if (!call.signal?.aborted) item.report(await work(item).catch((error: unknown) => ({ error })));
+    },
+    items.some(({ large }) => large) ? LARGE_AT_ONCE : undefined,
+  );

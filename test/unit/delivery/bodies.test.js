@@ -1,5 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
+import { encodeBody } from '../../../dist/src/platform/kube/request-body.js';
 import { admitItem } from '../../../dist/src/delivery/executor/admit.js';
 import { bodiesOf } from '../../../dist/src/delivery/executor/task-bodies.js';
 import {
@@ -50,6 +51,23 @@ test('members share one reading of a body, but not a failure to read it', async 
   expect(first.json).toEqual({ shared: 1 });
   expect((await bodiesOf(task, async () => undefined))[0]).toBe(first);
 });
+
+test('G16: a request is the same whether or not its object is shared', () =>
+  fc.assert(
+    fc.asyncProperty(fc.dictionary(fc.string(), fc.jsonValue({ stringUnit: 'binary' })), async (fields) => {
+      const text = JSON.stringify({ ...fields, data: { ['k'.repeat(1100)]: '\u2028' } });
+      const { reference, read } = await store(Buffer.from(text), 10_000);
+      const [{ json }] = await bodiesOf(
+        { bodies: [Buffer.from('{}')], references: [formatReference(reference)] },
+        read,
+      );
+      for (const type of ['application/json', 'application/apply-patch+yaml', 'application/json'])
+        expect(encodeBody({ unset: undefined, ...json }, type).toString()).toBe(
+          encodeBody(JSON.parse(text), type).toString(),
+        );
+    }),
+    { seed: 18, numRuns: 30 },
+  ));
 
 test('a task cannot make a member load more than the limits', async () => {
   const references = [LARGEST_BODY + 1, LARGEST_BODY, LARGEST_BODY].map(
