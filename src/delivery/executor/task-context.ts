@@ -1,3 +1,4 @@
+import { BusyLimit } from '../../platform/async/busy-limit.js';
 import { inParallel } from '../../platform/async/parallel.js';
 import { ApiError } from '../../platform/kube/api-error.js';
 import type { Kube } from '../../platform/kube/kube.js';
@@ -57,18 +58,20 @@ export interface TaskContext {
 /** Refuses all of a task's objects, before any is touched. */
 export class TaskRefused extends ApiError {}
 
-/** Each request in flight needs a connection, and large ones in great numbers would starve the member's probes. */
-const LARGE_AT_ONCE = 8;
+/** For one member. Each request in flight needs a connection. */
+const LARGE_AT_ONCE = 4;
+/** For all members. Reading hundreds of large answers in one go would keep the process from renewing its leases. */
+const largeItems = new BusyLimit(16);
 
-export const forEachItem = (
+export function forEachItem(
   items: readonly Item[],
   call: Call,
   work: (item: Item) => Promise<ItemOutcome>,
-): Promise<void> =>
-  inParallel(
-    items,
-    async (item) => {
-      if (!call.signal?.aborted) item.report(await work(item).catch((error: unknown) => ({ error })));
-    },
-    items.some(({ large }) => large) ? LARGE_AT_ONCE : undefined,
-  );
+): Promise<void> {
+  const carryOut = async (item: Item): Promise<void> => {
+    if (call.signal?.aborted) return;
+    const outcome = item.large ? largeItems.run(() => work(item), call.signal) : work(item);
+    item.report(await outcome.catch((error: unknown) => ({ error })));
+  };
+  return inParallel(items, carryOut, items.some(({ large }) => large) ? LARGE_AT_ONCE : undefined);
+}
