@@ -1,7 +1,9 @@
 import { heldOn } from './member/held.js';
+import { forecast } from './plan/index.js';
 import { loadTemplate } from './render/index.js';
 import { scopesAmong } from './render/kinds.js';
 import { cleanManifest } from './render/manifests.js';
+import { selectsMember } from './rollout/target.js';
 
 /** The commands call these. Their contract is `BundlePreview` in src/runtime/loading/bundle-preview.ts. */
-export const preview = { heldOn, cleanManifest, scopesAmong, loadTemplate };
+export const preview = { heldOn, cleanManifest, scopesAmong, loadTemplate, selectsMember, forecast };

@@ -1,5 +1,6 @@
 import {
   deletionHolds,
+  type DeliveryRules,
   type Inventory,
   type Manifest,
   type MemberCluster,
@@ -18,7 +19,7 @@ import { pruningVerdict, shareOf, type Verdict } from './verdict.js';
 /** What `fan-out` would ask of one member. */
 interface MemberPreview {
   /** The objects that the planned Propagations select. */
-  objects: { object: Manifest; adopt: boolean }[];
+  objects: { object: Manifest; adopt: boolean; rules?: DeliveryRules }[];
   /** The UID of the hub's kube-system namespace. */
   source?: string;
   deletions: Reference[];
@@ -51,10 +52,10 @@ async function forMember(
   inventory: Inventory | undefined,
 ): Promise<MemberPreview> {
   const { propagations, sources, verdict } = await decide(hub, cluster, all, inventory);
-  const { objects, adopt, note, source } = selectionOf(propagations, sources);
+  const { objects, adopt, note, rules, source } = selectionOf(propagations, sources, cluster.metadata.labels);
   const isPlanned = (object: Manifest): boolean => sendingRulesIn(note(object)).some(({ name }) => names.has(name));
   return {
-    objects: objects.filter(isPlanned).map((object) => ({ object, adopt: adopt(object) })),
+    objects: objects.filter(isPlanned).map((object) => ({ object, adopt: adopt(object), rules: rules(object) })),
     source,
     deletions: verdict && verdict.action !== 'none' ? verdict.objects : [],
     held: verdict?.action === 'hold' ? whyHeld(verdict) : undefined,

@@ -120,8 +120,14 @@ program
   .argument('<file>', 'a file with a FleetBundle, or - for standard input')
   .action(async (file: string) => (await import('./pack.js')).pack(file));
 
-hubCommand('plan', 'Show what applying a Propagation would create, change and delete on each member.')
-  .requiredOption('-f, --filename <file>', 'a file or folder with Propagations (can be repeated)', collect)
+hubCommand('plan', 'Show what applying Propagations and FleetBundles would create, change and delete on each member.')
+  .requiredOption(
+    '-f, --filename <file>',
+    'a file or folder with them; bundles need not be packed (can be repeated)',
+    collect,
+  )
+  .option('--diff', 'also show how each object would change, except for Secrets')
+  .option('--cluster <namespace/name>', 'only this member')
   .addOption(output())
   .action(async (flags: { filename: string[] }) => (await import('./plan.js')).plan(flags));
 

@@ -15,6 +15,8 @@ import type { Kind } from '../sdk/kind.js';
 
 /** The preview of a function that delivers to members, and the inputs that a run would give it. */
 export interface Previewer<P = Preview> {
+  /** The function's name. */
+  fn: string;
   preview: P;
   reader: HubReader & Pick<Context, 'get'>;
   /** A member's last inventory report, as that function sees it. */
@@ -31,6 +33,7 @@ export const openBundlePreviewer = async (hub: Kube): Promise<Previewer<BundlePr
 function previewerOf<P>(hub: Kube, { name: fn, preview }: { name: string; preview: P }): Previewer<P> {
   const history = new HubHistory(hub, fn);
   return {
+    fn,
     preview,
     reader: cachingReader(hub),
     async reportOf(bus, { metadata }) {

@@ -5,7 +5,7 @@ import { matchesMember } from '../rollout/target.js';
 import { entryOf, runFailureOf } from './entries.js';
 
 /** The runtime manages this finalizer for `bundles-rollout`, and takes it off when `ABANDON` asks. */
-const FINALIZER = 'clusterbus.io/bundles-rollout';
+export const FINALIZER = 'clusterbus.io/bundles-rollout';
 const ABANDON = 'clusterbus.io/abandon';
 
 export const UNDER_WAY = 'Its objects are being deleted.';

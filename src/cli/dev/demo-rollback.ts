@@ -7,6 +7,7 @@ import { layoutOf } from '../../dev/folder/layout.js';
 import { shellWord } from '../../dev/stack.js';
 import { followRollout } from '../../inspect/bundles/follow.js';
 import { COMMAND_TIMEOUTS } from '../../inspect/open-hub.js';
+import { isRollingBack } from '../../model/rollout-progress.js';
 import { ownEndpoint } from '../../platform/auth/own-kubeconfig.js';
 import { hasCode } from '../../platform/kube/api-error.js';
 import { Kube } from '../../platform/kube/kube.js';
@@ -56,7 +57,7 @@ export async function demoRollback({ dir }: { dir: string }): Promise<void> {
     {},
   );
   const { revision, stableRevision, members, healthy } = progress.status ?? {};
-  if (progress.reason !== 'RolledBack' || !healthy || progress.status?.progressing)
+  if (progress.reason !== 'RolledBack' || isRollingBack(progress) || !healthy || progress.status?.failed)
     throw new Error(`${NAME} was not rolled back as it should be. ${warning ?? progress.message}`);
 
   const rows = (await hub.list<MemberCluster>(MemberCluster)).flatMap(({ metadata, status }) => {

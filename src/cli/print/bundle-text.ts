@@ -32,9 +32,12 @@ export function rolloutLines({ rollout }: Explanation): Line[] {
   const { state, reason, status, warning } = rollout;
   const { revision, stableRevision, waves = [] } = status ?? {};
   const stable = stableRevision === undefined ? 'none is stable yet' : `${stableRevision} is stable`;
+  const counting = reason === 'RolledBack' ? [`the waves count members at revision ${stableRevision}`] : [];
   const notes = notesOf({ progress: rollout }).map(({ text }) => text);
   return [
-    ...(revision === undefined ? [] : [line('revision', `${revision} is the newest, and ${stable}`, 'plain')]),
+    ...(revision === undefined
+      ? []
+      : [line('revision', `${revision} is the newest, and ${stable}`, 'plain', counting)]),
     ...waves.map((wave) => line(`wave ${wave.name}`, waveText(wave), toneOfWave(wave))),
     line('state', reason, TONES[state], notes),
     ...(warning ? [line('warning', warning, 'bad')] : []),

@@ -15,7 +15,7 @@ export interface Note {
 const WAVE_PHASES: Record<WaveStatus['phase'], [words: string, tone: Tone]> = {
   Pending: ['pending', 'plain'],
   AwaitingApproval: ['needs approval', 'waiting'],
-  Progressing: ['progressing', 'waiting'],
+  Progressing: ['under way', 'waiting'],
   Soaking: ['soaking', 'waiting'],
   Passed: ['passed', 'good'],
   Failed: ['failed', 'bad'],
@@ -28,7 +28,7 @@ export const TONES = { waiting: 'waiting', succeeded: 'good', failed: 'bad' } as
 const otherCounts = (wave: WaveStatus): string[] =>
   (['failed', 'progressing', 'waiting', 'offline'] as const).flatMap((key) => (wave[key] ? `${wave[key]} ${key}` : []));
 
-/** Such as `progressing, 3 of 10 healthy, 2 progressing, 5 waiting`. */
+/** Such as `under way, 3 of 10 healthy, 2 progressing, 5 waiting`. */
 export const waveText = (wave: WaveStatus): string =>
   [WAVE_PHASES[wave.phase][0], `${wave.healthy} of ${wave.members} healthy`, ...otherCounts(wave)].join(', ');
 

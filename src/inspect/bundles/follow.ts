@@ -12,6 +12,10 @@ import { probeBundleFunctions } from './functions.js';
 /** While a bundle does not change, the functions are checked after this long, and then ever less often. */
 const FIRST_PROBE = 2000;
 const MAX_PROBE_INTERVAL = 30_000;
+/** An API server that is starting may refuse for a moment. With backoff, this many tries take about 15 s. */
+const MOST_REFUSALS = 8;
+/** A member may never come back to the stable revision, so a rollback is followed for this long after it began. */
+const LONGEST_ROLLBACK = 300_000;
 
 export const NO_DECISION = 'Nothing has decided yet. Perhaps no function runs: "clusterbus doctor" checks that.';
 
@@ -39,8 +43,8 @@ export async function whyNotMoving(
 }
 
 /**
- * Yields a view of `first`, and another after each change, until the signal aborts or the bundle is gone. A lost
- * connection is only a warning, but a refusal by the hub is thrown.
+ * Yields a view of `first`, and another after each change, until the signal aborts, the bundle is gone or a rollback is overdue. A lost
+ * connection is only a warning, but a lasting refusal by the hub is thrown.
  */
 export async function* followRollout(
   connection: Pick<OpenHub, 'hub' | 'settings'>,
@@ -69,22 +73,27 @@ export async function* followRollout(
     emit();
   };
   let listed: FleetBundle | undefined;
+  let [isWatching, refusals] = [false, 0];
   const watch = (): Promise<void> =>
     runReflector<FleetBundle>(
       connection.hub,
       FleetBundle,
       { fieldSelector: `metadata.name=${first.metadata.name}`, signal },
       {
-        listing: () => void (listed = undefined),
+        listing: () => void ([listed, isWatching] = [undefined, false]),
         page: (items) => void (listed ??= items[0]),
-        listed: () => see(listed),
+        listed: () => {
+          [isWatching, refusals] = [true, 0];
+          see(listed);
+        },
         changed: (changes) => {
           for (const { type, object } of changes) if (type !== 'BOOKMARK') see(type === 'DELETED' ? undefined : object);
         },
         failed: (error) => {
-          if (hasCode(error, 401, 403, 404)) return void (signal.aborted || events.emit('error', error));
-          // An expired watch is no fault, and the list that follows makes up for it.
-          if (hasCode(error, 410)) return;
+          // A watch that breaks is no news, if the list that follows makes up for it.
+          if (isWatching) return;
+          refusals = hasCode(error, 401, 403, 404) ? refusals + 1 : 0;
+          if (refusals > MOST_REFUSALS) return void (signal.aborted || events.emit('error', error));
           hubProblem ??= `The hub cannot be read, so this may be out of date: ${messageOf(error)}`;
           emit();
         },
@@ -104,6 +113,13 @@ export async function* followRollout(
     }
   };
 
+  const endOverdueRollback = (): void => {
+    const { reason, status } = view.progress;
+    const began = Date.parse(status?.history?.at(-1)?.endedAt ?? '');
+    if (reason === 'RolledBack' && Date.now() > began + LONGEST_ROLLBACK) lifetime.abort();
+  };
+  const timer = setInterval(endOverdueRollback, 1000);
+
   try {
     yield view;
     void Promise.all([watch(), probe()]);
@@ -112,8 +128,9 @@ export async function* followRollout(
       if (next.progress.reason === 'Deleted') return;
     }
   } catch (error) {
-    if (!stop.aborted) throw error;
+    if (!signal.aborted) throw error;
   } finally {
+    clearInterval(timer);
     lifetime.abort();
   }
 }

@@ -1,10 +1,9 @@
-import type { Propagation } from '../../api/propagation.js';
 import { messageOf, UsageError } from '../../platform/errors.js';
 import { hasCode } from '../../platform/kube/api-error.js';
 import { groupOf } from '../../platform/kube/kind-name.js';
 import type { Kube } from '../../platform/kube/kube.js';
 import type { Located } from '../../platform/kube/manifest-files.js';
-import type { Manifest } from '../../platform/kube/object.js';
+import type { KubeObject, Manifest } from '../../platform/kube/object.js';
 import { isMapping } from '../../platform/yaml/values.js';
 
 const STRICT_DRY_RUN = { strict: true, dryRun: true };
@@ -30,23 +29,27 @@ function replacing(stored: unknown, wanted: unknown): unknown {
 }
 
 /**
- * Asks the hub whether it would accept each Propagation, which also consults its admission policies. Throws a
+ * Asks the hub whether it would accept each object, which also consults its admission policies. Throws a
  * `UsageError` if not. Returns notes on those that it could not be asked about.
  */
-export async function dryRun(hub: Kube, documents: Located[], stored: Propagation[]): Promise<string[]> {
+export async function dryRun(
+  hub: Kube,
+  documents: Located[],
+  stored: (KubeObject & { spec: unknown })[],
+): Promise<string[]> {
   const notes = new Set<string>();
   for (const { manifest, where } of documents) {
     const live = stored.find(({ metadata }) => metadata.name === manifest.metadata.name);
     const verb = live ? 'patch' : 'create';
     if (!(await may(hub, verb, manifest).catch(() => false))) {
-      notes.add(`You may not ${verb} Propagations, so the hub was not asked whether it would accept yours.`);
+      notes.add(`You may not ${verb} ${manifest.kind}s, so the hub was not asked whether it would accept yours.`);
       continue;
     }
     try {
       if (live) await hub.patch(manifest, { ...manifest, spec: replacing(live.spec, manifest.spec) }, STRICT_DRY_RUN);
       else await hub.create(manifest, STRICT_DRY_RUN);
     } catch (error) {
-      const subject = `Propagation ${manifest.metadata.name}`;
+      const subject = `${manifest.kind} ${manifest.metadata.name}`;
       if (!hasCode(error, 400, 403, 413, 422)) notes.add(`The hub could not check ${subject}: ${messageOf(error)}.`);
       else throw new UsageError(`${where}: ${subject}: the hub refuses it: ${error.message}`);
     }

@@ -3,21 +3,19 @@ import { labelKey } from '../../api/fields.js';
 import { Propagation } from '../../api/propagation.js';
 import { UsageError } from '../../platform/errors.js';
 import { groupOf } from '../../platform/kube/kind-name.js';
-import { type Located, readManifests } from '../../platform/kube/manifest-files.js';
+import type { Located } from '../../platform/kube/manifest-files.js';
 import { stringifyJson } from '../../platform/text/exact-json.js';
 import { didYouMean } from '../../platform/text/near-matches.js';
 import { quoted } from '../../platform/text/phrases.js';
 
 type Spec = Propagation['spec'];
 
-/** What the user's files hold. */
-export interface PlanInput {
+/** The Propagations in the user's files. */
+export interface PropagationInput {
   /** The specs of the Propagations, by name. */
   specs: Map<string, Spec>;
   /** The Propagations as they were written, with their nulls and without defaults. */
   documents: Located[];
-  /** The number of objects of other kinds. */
-  others: number;
 }
 
 /** Why the CRD's validation rules would refuse this spec, if they would. */
@@ -46,12 +44,11 @@ function refuseMisspeltKind({ manifest: { apiVersion, kind }, where }: Located):
 }
 
 /**
- * Reads the Propagations in some files, and validates them without the hub. That is all the checking that a user gets
+ * Picks the Propagations from some objects, and validates them without the hub. That is all the checking that a user gets
  * who may not write them: see `dryRun`.
  */
-export function readPropagations(files: readonly string[]): PlanInput {
+export function readPropagations(all: readonly Located[]): PropagationInput {
   const specs = new Map<string, Spec>();
-  const all = readManifests(...files);
   all.forEach(refuseMisspeltKind);
   const found = all.filter(({ manifest }) => manifest.kind === Propagation.kind);
   for (const { manifest, where } of found) {
@@ -71,6 +68,5 @@ export function readPropagations(files: readonly string[]): PlanInput {
     if (problem) throw refuse(problem);
     specs.set(manifest.metadata.name, spec);
   }
-  if (specs.size === 0) throw new UsageError(`there is no Propagation in ${files.join(' or ')}`);
-  return { specs, documents: found, others: all.length - found.length };
+  return { specs, documents: found };
 }

@@ -4,9 +4,20 @@ import type { MemberCluster } from '../../api/member-cluster.js';
 import type { FunctionRegistration } from '../../api/registration.js';
 import { bundleCondition, rolloutProgress } from '../../model/rollout-progress.js';
 import { toNameTokens } from '../../model/subjects.js';
+import { hasCode } from '../../platform/kube/api-error.js';
+import type { Kube } from '../../platform/kube/kube.js';
 import { loadPreview } from '../../runtime/loading/load.js';
 import { whyBundlesStand } from '../bundles/functions.js';
+import { listBundles } from '../bundles/read.js';
 import type { Obstacle } from './awaited-job.js';
+import { bundleTroubleOf } from './bundles.js';
+
+/** `undefined` for a user who may not list them. The members' own statuses are then all that can be judged. */
+export const awaitedBundles = (hub: Kube, signal: AbortSignal): Promise<FleetBundle[] | undefined> =>
+  listBundles(hub, signal).catch((error: unknown) => {
+    if (!hasCode(error, 403)) throw error;
+    return undefined;
+  });
 
 /** Why a member that the bundle selects is not healthy at its newest revision. */
 function obstacleOf(bundle: FleetBundle, cluster: MemberCluster): Obstacle | undefined {
@@ -33,12 +44,17 @@ function deletionsOn({ status }: MemberCluster): Obstacle[] {
 
 /** What most keeps each member from being done with its bundles, by its name tokens. Those that are done are left out. */
 export async function bundleObstacles(
-  bundles: FleetBundle[],
+  bundles: FleetBundle[] | undefined,
   clusters: MemberCluster[],
   registrations: FunctionRegistration[],
 ): Promise<Map<string, Obstacle>> {
   const obstacles = new Map<string, Obstacle>();
-  if (bundles.length === 0) return obstacles;
+  for (const cluster of bundles ? [] : clusters) {
+    const [health, message = ''] = bundleTroubleOf(cluster) ?? [];
+    const [deletion] = deletionsOn(cluster);
+    if (health) obstacles.set(toNameTokens(cluster.metadata), deletion ?? { message, final: health === 'failing' });
+  }
+  if (!bundles?.length) return obstacles;
   const { preview } = await loadPreview('deliversBundles');
   const standstill = whyBundlesStand(registrations);
   for (const cluster of clusters) {

@@ -18,10 +18,9 @@ import type { Stored } from '../../platform/nats/bus.js';
 import { follow } from '../../platform/nats/follow.js';
 import { named } from '../../platform/text/phrases.js';
 import { builtInsThat } from '../../runtime/loading/built-ins.js';
-import { listBundles } from '../bundles/read.js';
 import type { Connections } from '../connections.js';
 import { watcherIsActive, withRightsHint } from '../stored-history.js';
-import { bundleObstacles } from './awaited-bundles.js';
+import { awaitedBundles, bundleObstacles } from './awaited-bundles.js';
 import { AwaitedJob, type Obstacle } from './awaited-job.js';
 import { conditionOf } from './fleet.js';
 import { hasValidName } from './functions.js';
@@ -129,7 +128,7 @@ class Wait {
     const clusters = await this.#list(MemberCluster);
     this.#members = new Set(clusters.map(({ metadata }) => metadata.uid));
     const registrations = await hub.list<FunctionRegistration>(FunctionRegistration, { signal });
-    const idle = (await listBundles(hub, signal)).length === 0 ? builtInsThat('deliversBundles') : [];
+    const idle = (await awaitedBundles(hub, signal))?.length ? [] : builtInsThat('deliversBundles');
     const senders = registrations
       .filter((each) => hasValidName(each) && each.spec.sends.length > 0 && !idle.includes(each.metadata.name))
       .map(({ metadata, spec }) => ({ fn: metadata.name, on: spec.on }));
@@ -221,7 +220,7 @@ class Wait {
     const awaited = [...this.#awaited.values()];
     const kinds = new Map(awaited.filter(({ on }) => !isMember(on)).map(({ on }) => [kindId(on), on]));
     // The bundles are read first, so that no member's status is older than the revision that it is compared with.
-    const bundles = await listBundles(this.connections.hub, this.lifetime.signal);
+    const bundles = await awaitedBundles(this.connections.hub, this.lifetime.signal);
     const [registrations, all, ...others] = await Promise.all([
       this.#list<FunctionRegistration>(FunctionRegistration),
       this.#list<MemberCluster>(MemberCluster),

@@ -6,6 +6,7 @@ import type { Manifest } from '../../platform/kube/object.js';
 import type { Context } from '../../sdk/context.js';
 import type { Inventory, InventoryItem } from '../../sdk/delivery.js';
 import type { Hold } from './preview.js';
+import type { Forecast } from './bundle-forecast.js';
 
 /** `undefined` for a custom kind whose CRD is not at hand. */
 export type ScopeOf = (kind: KindName) => 'Cluster' | 'Namespaced' | undefined;
@@ -33,4 +34,10 @@ export interface BundlePreview {
   /** The deletions that each bundle holds on a member. */
   heldOn(hub: Pick<Context, 'get' | 'list'>, cluster: MemberCluster, inventory: Inventory): Promise<BundleHold[]>;
   selectsMember(bundle: FleetBundle, cluster: MemberCluster): boolean;
+  /** What applying these would do. A bundle that replaces a stored one has that one's metadata. */
+  forecast(
+    hub: Pick<Context, 'get' | 'list'>,
+    applied: { bundles: readonly FleetBundle[]; contents: readonly BundleContent[] },
+    clusters: readonly MemberCluster[],
+  ): Promise<Forecast>;
 }

@@ -2,7 +2,7 @@ import type { MemberCluster } from '../../api/member-cluster.js';
 import type { Propagation } from '../../api/propagation.js';
 import type { Manifest, Reference } from '../../platform/kube/object.js';
 import type { Context } from '../../sdk/context.js';
-import type { Inventory } from '../../sdk/delivery.js';
+import type { DeliveryRules, Inventory } from '../../sdk/delivery.js';
 
 /** The part of a run's context that a preview may use. None of it writes. */
 export type HubReader = Pick<Context, 'list' | 'discover' | 'watch'>;
@@ -10,7 +10,7 @@ export type HubReader = Pick<Context, 'list' | 'discover' | 'watch'>;
 /** What a run would ask of one member. */
 export interface MemberPreview {
   /** The objects that the planned Propagations select. */
-  objects: { object: Manifest; adopt: boolean }[];
+  objects: { object: Manifest; adopt: boolean; rules?: DeliveryRules }[];
   /** The UID of the hub's kube-system namespace. */
   source?: string;
   deletions: Reference[];

@@ -34,7 +34,7 @@ function save(name, text) {
   return join(dev.dir, name);
 }
 
-test("the demo stays up, and its next steps show a member's namespaces", async () => {
+test("the demo stays up, and its next steps show a member's namespaces and a rollback", async () => {
   const running = dev.start(['--demo']);
   await dev.printed(running, 'Ctrl-C stops');
   const steps = running.stdout
@@ -45,6 +45,14 @@ test("the demo stays up, and its next steps show a member's namespaces", async (
   const { code, stdout } = await resultOf(launch('sh', ['-ec', steps], { env }));
   expect(stdout).toMatch(/namespace\/hello created.*payments +Active.*FUNCTION/s);
   expect(code).toBe(0);
+
+  // The rollback's command needs none of the stack's variables, and can be repeated.
+  const [command] = /.* demo-rollback .*/.exec(running.stdout);
+  for (const revision of [2, 3]) {
+    const shown = await resultOf(launch('sh', ['-ec', command], { env }));
+    expect(shown.stdout).toMatch(/edge-1 +1 +Healthy +changed and changed back\n.*edge-2 +1 +Healthy +untouched/);
+    expect(shown).toMatchObject({ code: 0, stdout: expect.stringContaining(`Revision ${revision} was stopped`) });
+  }
   await running.kill();
 }, 180_000);
 

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { readPropagations } from '../../../../dist/src/inspect/plan/input.js';
+import { readManifests } from '../../../../dist/src/platform/kube/manifest-files.js';
 import { REFUSED } from '../../../fixtures/refused-propagations.js';
 
 const dir = mkdtempSync(join(tmpdir(), 'plan-'));
@@ -9,7 +10,7 @@ afterAll(() => rmSync(dir, { recursive: true }));
 
 function read(content) {
   writeFileSync(join(dir, 'in.yaml'), content);
-  return readPropagations([join(dir, 'in.yaml')]);
+  return readPropagations(readManifests(join(dir, 'in.yaml')));
 }
 
 test.each(REFUSED)('what the hub refuses is refused without asking it: %#', (content, message) => {
