@@ -30,7 +30,9 @@ export function fleetBundle(name, objects, { manifests = [], secrets, rules, ...
  * Starts the roles, and real members that have the rights for bundles: those named in `pushed`, and those in `dialled`
  * with an agent. Each has the label `name`. What it gives acts on the hub, and checks all members.
  */
-export function useBundles(stack, { pushed = ['pushed'], dialled = [], functions = ['bundles'] } = {}) {
+export function useBundles(stack, options = {}) {
+  const { pushed = ['pushed'], dialled = [], functions = ['bundles'] } = options;
+  const { startMember = (name) => stack.startMember(name) } = options;
   const fleet = {
     /** `{ name, api, … }`, as `startMember` gives them. */
     members: [],
@@ -84,7 +86,7 @@ export function useBundles(stack, { pushed = ['pushed'], dialled = [], functions
   beforeAll(async () => {
     fleet.start('watcher', 'worker', 'courier');
     const start = async (name) => {
-      const member = await stack.startMember(name);
+      const member = await startMember(name);
       if (pushed.includes(name)) await declareMember(stack, name, member.kubeconfig, { name });
       else
         fleet.roles[name] = await (

@@ -1,7 +1,11 @@
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { digest } from '../../../dist/src/platform/text/json.js';
+import { apiProxy } from '../proxy.js';
 import { restClient } from '../rest.js';
 import { busyboxImage } from './base-images.js';
 import { ADMIN, startControlPlane } from './control-plane.js';
@@ -22,6 +26,7 @@ export async function loadImages(engine, hosts, images) {
 export class Cluster {
   #engine;
   #nodes = [];
+  #socketPath;
 
   constructor(name, engine) {
     this.name = name;
@@ -35,7 +40,7 @@ export class Cluster {
     const [kubeconfig, ca] = [await first.sh(`cat ${ADMIN}`), await first.sh('cat /etc/kubernetes/pki/ca.crt')];
     this.kubeconfig = kubeconfig;
 
-    const socketPath = join(first.dir, 'api.socket');
+    const socketPath = (this.#socketPath = join(first.dir, 'api.socket'));
     first.daemon('node', [RELAY, socketPath, first.address, 6443]);
     await first.until(() => existsSync(socketPath));
     this.api = restClient(kubeconfig, { socketPath });
@@ -53,6 +58,17 @@ export class Cluster {
   /** Copies images from the engine to each node. */
   load(...images) {
     return loadImages(this.#engine, this.#nodes, images);
+  }
+
+  /** An `apiProxy` on this machine's loopback, through which a process outside the hosts reaches the cluster. */
+  async proxy() {
+    const relay = createServer((client) => pipeline(client, connect(this.#socketPath), client, () => undefined));
+    await once(relay.listen(0, '127.0.0.1'), 'listening');
+    const read = (ending) => this.host.sh(`cat /etc/kubernetes/pki/apiserver.${ending}`);
+    const kubeconfig = this.kubeconfig.replace(`${this.address}:6443`, `127.0.0.1:${relay.address().port}`);
+    const proxy = await apiProxy(kubeconfig, { cert: await read('crt'), key: await read('key') });
+    globalThis.afterSuite.unshift(proxy.close, () => void relay.close());
+    return proxy;
   }
 
   /** Runs a script on a node. */

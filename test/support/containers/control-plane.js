@@ -21,6 +21,8 @@ export async function startControlPlane(host) {
       clusterName: host.name,
       kubernetesVersion: KUBERNETES_VERSION,
       encryptionAlgorithm: 'ECDSA-P256',
+      // For `Cluster.proxy`.
+      apiServer: { certSANs: ['127.0.0.1'] },
       networking: { serviceSubnet: SERVICES },
     },
   ];

@@ -53,14 +53,19 @@ export async function knativeManifests() {
   return { crds, objects };
 }
 
-/** Installs what `knativeManifests` gave, and waits until Knative accepts Services. */
-export async function installKnative(engine, cluster, { crds, objects }) {
+/** Loads the images that `knativeManifests` names into each cluster. */
+export async function loadKnative(engine, clusters) {
   const folder = await knativePrograms();
   for (const name of PROGRAMS) {
     const { script, changes } = programImage(join(folder, name), `/${name}`);
     await engine.provide(imageOf(name), () => ({ script, changes: [...changes, 'USER 65532'] }));
   }
-  await cluster.load(...PROGRAMS.map(imageOf));
+  await Promise.all(clusters.map((cluster) => cluster.load(...PROGRAMS.map(imageOf))));
+}
+
+/** Installs what `knativeManifests` gave, and waits until Knative accepts Services. */
+export async function installKnative(engine, cluster, { crds, objects }) {
+  await loadKnative(engine, [cluster]);
   const { host } = cluster;
   await host.sh('kubectl apply --server-side -f -; kubectl wait crd --all --for=condition=Established', {
     input: crds,
