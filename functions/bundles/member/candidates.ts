@@ -75,11 +75,12 @@ function unwanted({ metadata, spec }: FleetBundle, { holdings, claims, reserved 
 }
 
 function pruned(course: Course, facts: CandidateFacts): Due {
-  const { bundle, sending, obstacle } = course;
+  const { bundle, sending, obstacle, blockers } = course;
   const complete = sending !== undefined && !obstacle && facts.isHealthy(course);
-  const dropped = (complete && bundle.spec.prune !== 'None' ? unwanted(bundle, facts) : []).filter(
-    ({ item }) => !(sending?.installed.rolledBack && kindIdOf(item) === CRD),
-  );
+  const mayPrune = bundle.spec.prune !== 'None' && (complete || Boolean(blockers?.size));
+  const dropped = (mayPrune ? unwanted(bundle, facts) : [])
+    .filter(({ item }) => complete || blockers?.has(identityOf(item)))
+    .filter(({ item }) => !(sending?.installed.rolledBack && kindIdOf(item) === CRD));
   // The member recreates an object by itself. It lists here those for which it needs a release.
   const recreated = objectsOf(facts.holdings, bundle.metadata.name).filter(({ item }) => {
     const grant = item.obsolete === 'recreate' ? facts.claims.grants.get(identityOf(item)) : undefined;

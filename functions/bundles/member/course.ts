@@ -8,6 +8,7 @@ import { entryOf } from './entries.js';
 import { type Holdings, type Installed, objectsOf, type Revision, sameRevision } from './holdings.js';
 import type { Memory } from './memory.js';
 import { lacksFinalizer } from './removal.js';
+import { retreatOf } from './retreat.js';
 
 /** All that is known of one member before anything is decided. */
 export interface Facts {
@@ -35,6 +36,8 @@ export interface Course {
   obstacle?: Obstacle;
   /** The target, or with an obstacle the member's own revision, for repair. Unset if its objects are left as they are. */
   sending?: { installed: Installed; rendered: Rendered };
+  /** See `Retreat`. */
+  blockers?: ReadonlySet<string>;
 }
 
 /** Whether the member is sent another revision than it has. */
@@ -93,7 +96,9 @@ export async function coursesOf(facts: Facts): Promise<Course[]> {
         return staying({ cause: 'Dependencies' });
     }
     const rolledBack = aim.rollback || (hasIt && own.rolledBack);
-    return { bundle, own, target, sending: { installed: { ...target, ...(rolledBack && { rolledBack }) }, rendered } };
+    const installed: Installed = { ...target, ...(rolledBack && { rolledBack }) };
+    const retreat = await retreatOf(catalog, bundle, { installed, rendered });
+    return { bundle, own, target, sending: { installed, rendered: retreat.rendered }, blockers: retreat.blockers };
   };
   return Promise.all(aims.map(courseOf));
 }
