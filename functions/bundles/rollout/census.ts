@@ -46,6 +46,9 @@ export function censusOf(
   const byWave = new Map(wavesOf(bundle).map(({ name }) => [name, [] as Member[]]));
   const reached = [...byWave.keys()].slice(0, (record.passed?.length ?? 0) + 1);
   const missing = new Map(admissions);
+  // A tool that restores a hub object by object makes all members anew. As joiners, they would be under no limit.
+  const isRestored =
+    Date.parse(bundle.metadata.creationTimestamp ?? '') > Date.parse(record.history?.at(-1)?.startedAt ?? '');
 
   for (const cluster of clusters) {
     const id = idOf(cluster);
@@ -56,7 +59,7 @@ export function censusOf(
     // A member stays in the wave that admitted it, so a new label frees no place and hides no failure.
     const wave = admission && reached.includes(admission.wave) ? admission.wave : waveOf(bundle, cluster).name;
     const name = `${cluster.metadata.namespace ?? ''}/${cluster.metadata.name}`;
-    const joiner = !admission && hasJoined(record, cluster, entry);
+    const joiner = !admission && !isRestored && hasJoined(record, cluster, entry);
     byWave
       .get(wave)
       ?.push({ cluster, name, id, entry, admission, joiner, ...standingOf(situation, cluster, admission) });

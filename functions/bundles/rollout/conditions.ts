@@ -1,7 +1,7 @@
 // A FleetBundle's conditions. As kstatus, Flux and Argo CD expect, exactly one of Ready, Reconciling and Stalled is True.
 import type { Condition, FleetBundle, MemberCluster } from 'clusterbus';
 import type { Census, Member } from './census.js';
-import { entryOf } from './members.js';
+import { awaitsRollback, entryOf } from './members.js';
 import { isComplete, type RolloutRecord } from './record.js';
 import { LONGEST_MESSAGE, type Report } from './report.js';
 import { hasEvidence, isShaken } from './waves.js';
@@ -40,7 +40,11 @@ export function verdictOf(facts: Facts): Verdict {
     return { type: 'Stalled', reason: 'UnknownRevision', message };
   }
   if (record.failure?.rollback) {
-    const message = `Revision ${revision} is rolled back to ${stableRevision}, where ${countsText(report)} Cause: ${cause}`;
+    const stranded = census.members.filter(({ state, entry }) => state === 'offline' && awaitsRollback(record, entry));
+    const left = stranded[0]
+      ? ` The rollback has not reached ${counted(stranded.length, 'offline member')}, such as ${stranded[0].name}.`
+      : '';
+    const message = `Revision ${revision} is rolled back to ${stableRevision}, where ${countsText(report)}${left} Cause: ${cause}`;
     return { type: 'Stalled', reason: 'RolledBack', message };
   }
   if (record.failure) {

@@ -5,7 +5,16 @@ import { type Census, censusOf, type WaveCensus } from './census.js';
 import { isApproved, millisOf, policyDigest, wavesOf } from './policy.js';
 import { digestOf, isComplete, type RolloutRecord, type Situation } from './record.js';
 import { beginRevision, requestOf, withNewest } from './revisions.js';
-import { admissionsToKeep, admittedIn, candidatesOf, failureOf, hasEvidence, isShaken, nextToAdmit } from './waves.js';
+import {
+  admissionsToKeep,
+  admittedIn,
+  candidatesOf,
+  failureOf,
+  hasEvidence,
+  isShaken,
+  nextToAdmit,
+  unadmittedHealthy,
+} from './waves.js';
 
 export interface Decision {
   /** The very record that was given, if nothing was decided. No member may act on another before it is stored. */
@@ -98,7 +107,12 @@ function fillWave({ bundle, record, now }: Situation, census: Census, wave: Wave
   const unfinished =
     candidatesOf(census, wave).length + admittedIn(wave, 'progressing', 'waiting').length + census.unlisted.length;
   if (unfinished > 0 || !hasEvidence(census, wave)) return undefined;
-  return { ...record, wave: { ...record.wave, name, soakingSince: timeText(now) } };
+  // Members may be healthy without an admission, as when a revision is tried again. The soak must watch them too.
+  const proven = unadmittedHealthy(census, wave).map(({ id }): [string, Admission] => [
+    id,
+    { wave: name, at: now, proven: true },
+  ]);
+  return { ...record, wave: { ...record.wave, name, soakingSince: timeText(now) }, admitted: proven };
 }
 
 /** When the wave has soaked for long enough. A wave in which nobody has the revision has nothing to soak. */

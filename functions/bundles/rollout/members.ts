@@ -41,6 +41,12 @@ export function hasJoined(record: RolloutRecord, cluster: MemberCluster, entry: 
 export const goalOf = ({ current, stable, failure }: RolloutRecord): Revision | undefined =>
   failure?.rollback ? stable : current;
 
+/** Whether a rollback has been decided, and the member's entry still shows a revision that it takes back. */
+export function awaitsRollback({ failure, stable }: RolloutRecord, entry: Entry | undefined): boolean {
+  const { revision = 0 } = entry?.staysAt ?? entry ?? {};
+  return failure?.rollback === true && revision > (stable?.revision ?? 0);
+}
+
 function hasLaterRevision(record: RolloutRecord, entry: Entry | undefined): boolean {
   if (entry?.phase !== 'Unknown' || entry.revision === undefined || entry.digest === undefined) return false;
   const own = { revision: entry.revision, digest: entry.digest };
@@ -79,6 +85,10 @@ export function standingOf(
   if (entry?.phase === 'Healthy') return { state: 'healthy', healthySince: Math.max(since, readySince) };
   if (entry) return inTime(Math.max(admission?.at ?? 0, since), entry.message);
   const runFailure = runFailureOf(cluster);
+  if (awaitsRollback(record, found)) {
+    const from = Math.max(timeOf(record.history?.at(-1)?.endedAt), readySince);
+    return inTime(from, runFailure ?? 'the member has not returned to the stable revision');
+  }
   if (admission) return inTime(admission.at, runFailure ?? 'the member has not reported this revision');
   const dependency = unmetDependency(bundle, cluster);
   return { state: 'waiting', message: runFailure ?? (dependency && `It waits until ${dependency} is healthy there.`) };

@@ -1,16 +1,7 @@
 // The member's side of a rollout: which revision a member should have, given what has been decided.
 import { type BundleRollout, type Condition, type FleetBundle, type MemberCluster, selects } from 'clusterbus';
 import { admissionsOf, idOf } from './admissions.js';
-import {
-  isAhead,
-  isComplete,
-  isOwnedBy,
-  knows,
-  outranksRollout,
-  type Revision,
-  type RolloutRecord,
-  sameRevision,
-} from './record.js';
+import { isAhead, isComplete, isOwnedBy, knows, outranksRollout, type Revision, type RolloutRecord } from './record.js';
 
 /** `rollback`: the member is returning from a later revision that has failed, so its CRDs are left alone. */
 export type Target = Revision & { rollback: boolean };
@@ -63,6 +54,8 @@ export function targetOf(
   if (!knows(record, own)) return undefined;
   if (!stable) return to(own);
   if (own.revision < stable.revision) return to(mayCatchUp ? stable : own);
-  const aborted = failure?.rollback || history.some((each) => sameRevision(each, own) && each.outcome === 'RolledBack');
+  // A rollback takes back all that is newer than the stable revision, also from a member that was away at the time.
+  const aborted =
+    failure?.rollback || history.some(({ revision, outcome }) => revision >= own.revision && outcome === 'RolledBack');
   return aborted ? to(stable, true) : to(own);
 }

@@ -36,6 +36,12 @@ export function candidatesOf(census: Census, wave: WaveCensus): Member[] {
   );
 }
 
+/** The wave's healthy members that have no admission and are no joiners, as many as the record has room for. */
+export function unadmittedHealthy(census: Census, { members }: WaveCensus): Member[] {
+  const room = Math.max(0, MOST_PROVEN - admittedIn(census, 'healthy').length);
+  return members.filter((member) => isHealthy(member) && !member.admission && !member.joiner).slice(0, room);
+}
+
 /** The members that may be admitted now, within maxConcurrent. */
 export function nextToAdmit(bundle: FleetBundle, record: RolloutRecord, census: Census, wave: WaveCensus): Member[] {
   // After an edit of the waves, members that are under way may belong to later ones.

@@ -127,9 +127,15 @@ export class Oracle {
     }
     this.#passed = passed;
 
-    const fresh = hasEnded
+    const added = hasEnded
       ? []
       : members.filter((each) => !this.#admitted.has(each.metadata.uid) && this.#isAdmitted(run, each));
+    // A member that is healthy at the revision gets nothing by its admission, but counts from then on.
+    for (const cluster of added.filter(isHealthy)) {
+      const { name } = waves.find((each) => takes(each, cluster));
+      this.#admitted.set(cluster.metadata.uid, { cluster, wave: name, at: run.now, wasHealthy: true });
+    }
+    const fresh = added.filter((each) => !isHealthy(each));
     const wave = waves[passed.length];
     for (const cluster of fresh) {
       this.#count('admitted');

@@ -264,6 +264,49 @@ describe('health', () => {
   });
 });
 
+describe('a rollback', () => {
+  function rolledBack() {
+    const world = fleet(['a1', 'a2', 'b1'], { waves: [ring('a'), REST], onFailure: 'Rollback' });
+    roll(world, 'stuck-2');
+    world.report('a1', 'Failed');
+    world.decide();
+    return world;
+  }
+
+  test('counts members as progressing until they are back, and as failed if they never are', () => {
+    const world = rolledBack();
+    expect(world.last.report).toMatchObject({ phase: 'RolledBack', healthy: 1, progressing: 2, waiting: 0 });
+    world.deliver('a1');
+    world.report('a1', 'Healthy');
+    world.now += 10 * MINUTE;
+    expect(world.decide()).toMatchObject({
+      progressing: 0,
+      failures: [{ cluster: 'fleet/a2', message: expect.stringContaining('has not returned') }],
+    });
+  });
+
+  test('names an offline member that it has not reached, which gets a timeout of its own on its return', () => {
+    const world = rolledBack();
+    world.setReady('a2', false);
+    later(world, 60 * MINUTE);
+    expect(world.last.verdict.message).toContain('has not reached 1 offline member, such as fleet/a2');
+    world.setReady('a2', true);
+    expect(world.decide()).toMatchObject({ progressing: 1, failed: 0 });
+  });
+
+  test('takes back a superseded revision from a member that was away, also once the next has begun', () => {
+    const world = fleet(['a1', 'b1'], { waves: [ring('a'), REST], onFailure: 'Rollback' });
+    roll(world, 'stuck-2');
+    world.relabel('a1', { ring: 'b' });
+    world.relabel('b1', { ring: 'a' });
+    world.setReady('a1', false);
+    expect(roll(world, 'bad-3').phase).toBe('RolledBack');
+    roll(world, 'stuck-4');
+    world.setReady('a1', true);
+    expect(world.targetOf('a1')).toMatchObject({ revision: 1, rollback: true });
+  });
+});
+
 describe('what people do', () => {
   test('a pause admits nobody, but a member that is under way still times out', () => {
     const world = fleet(['a1', 'b1'], { waves: [ring('a'), REST], onFailure: 'Rollback' });
@@ -349,6 +392,32 @@ describe('a hub that has lost its past', () => {
     world.release('good-3');
     world.decide();
     expect(world.targetOf('b1')).toMatchObject({ revision: 4, digest: world.installed.get('b1').digest });
+  });
+
+  test('members that were healthy before the record was rebuilt can still fail the soak', () => {
+    const world = fleet(['a1', 'a2', 'b1'], { waves: [ring('a', { soak: '5m' }), REST] });
+    roll(world, 'good-2');
+    world.rollout = { ...world.rollout, spec: recordFromStatus(world.bundle, '') };
+    expect(world.decide().waves[0].phase).toBe('Soaking');
+    world.report('a2', 'Failed');
+    world.now += 5 * MINUTE;
+    expect([world.decide().phase, world.targetOf('b1').revision]).toEqual(['Halted', 1]);
+  });
+
+  test('a restore that makes the bundle and all members anew keeps the limits of later waves', () => {
+    const world = fleet(['a1', 'b1', 'b2'], { waves: [ring('a', { soak: '5m' }), { ...REST, maxConcurrent: 1 }] });
+    roll(world, 'good-2');
+    world.now += 5 * MINUTE;
+    const creationTimestamp = new Date(world.now).toISOString();
+    world.bundle = { ...world.bundle, metadata: { ...world.bundle.metadata, creationTimestamp } };
+    for (const name of ['a1', 'b1', 'b2']) {
+      world.join(name, name[0]);
+      world.report(name, 'Healthy');
+    }
+    world.decide();
+    world.now += 5 * MINUTE;
+    world.decide();
+    expect(['b1', 'b2'].map((name) => world.targetOf(name).revision)).toEqual([2, 1]);
   });
 
   test('a record that is rebuilt from the status keeps an undo', () => {
