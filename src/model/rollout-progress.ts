@@ -24,7 +24,7 @@ export const bundleCondition = ({ status }: FleetBundle, type: string): Conditio
 
 /** The tokens in the bundle's approval annotation. */
 export const approvalsOf = ({ metadata }: FleetBundle): string[] =>
-  (metadata.annotations?.[APPROVE_ANNOTATION] ?? '').split(',').flatMap((token) => token.trim() || []);
+  (metadata.annotations?.[APPROVE_ANNOTATION] ?? '').split(/[\s,]+/).filter(Boolean);
 
 export const isApproved = (bundle: FleetBundle, { approval }: WaveStatus): boolean =>
   approval !== undefined && approvalsOf(bundle).includes(approval);

@@ -72,8 +72,9 @@ export const bundlesRollout = defineFunction({
     for (const { type, reason, message } of stepsBetween(bundle, before, record, census))
       await ctx.event(type, reason, message);
 
+    // `stored` may lag, so a revision that it lacks is kept too.
     for (const needed of neededDigests(bundle, record, clusters))
-      if (stored.has(needed)) ctx.keep(BundleRevision, revisionName(bundle.metadata.name, needed));
+      ctx.keep(BundleRevision, revisionName(bundle.metadata.name, needed));
     await dropUndo({ ...situation, record }, ctx);
     rememberCount(bundle, ctx, { listed: clusters.length, underWay: report.progressing > 0, wakeAt });
     if (wakeAt !== undefined) ctx.runAgainIn(Math.max(1, wakeAt - Date.now()));

@@ -1,4 +1,4 @@
-import { isRollingBack, rolloutProgress } from '../../../dist/src/model/rollout-progress.js';
+import { approvalsOf, isRollingBack, rolloutProgress } from '../../../dist/src/model/rollout-progress.js';
 import { bundleWith, conditions, STATUSES, wave } from '../../support/bundle-statuses.js';
 
 const read = (status, metadata) => rolloutProgress(bundleWith(status, metadata));
@@ -46,4 +46,9 @@ test('an approval is asked for by revision and wave, and only until it is given'
   const approved = (tokens) => read(STATUSES.awaiting, { annotations: { 'clusterbus.io/approve': tokens } });
   expect(approved('rest.1.old').reason).toBe('AwaitingApproval');
   expect(approved('other, rest.2.abc')).toMatchObject({ reason: 'Undecided', command: undefined });
+});
+
+test('approval tokens are split as the function splits them', () => {
+  const annotations = { 'clusterbus.io/approve': ' a.1.x b.1.y,\nc.1.z, ' };
+  expect(approvalsOf({ metadata: { annotations } })).toEqual(['a.1.x', 'b.1.y', 'c.1.z']);
 });
