@@ -36,10 +36,9 @@ export function unanswered({ metadata, status }: FleetBundle): string | undefine
   return Number(from) === status?.revision ? `the undo to revision ${to}` : undefined;
 }
 
-/** Whether members are still on their way back to the stable revision. One that has yet to turn counts as waiting. */
+/** Whether members are still on their way back to the stable revision. One that counts as waiting has no timeout. */
 export const isRollingBack = ({ reason, status }: { reason: string; status?: BundleStatus }): boolean =>
-  reason === 'RolledBack' &&
-  (status?.waves ?? []).some(({ phase, progressing, waiting }) => phase !== 'Pending' && progressing + waiting > 0);
+  reason === 'RolledBack' && (status?.waves ?? []).some(({ progressing }) => progressing > 0);
 
 export function rolloutProgress(bundle: FleetBundle): RolloutProgress {
   const { metadata, status = {} } = bundle;

@@ -22,10 +22,10 @@ test.each([
 });
 
 test.each([
-  ['Failed', { waiting: 1 }, true],
+  ['Failed', { waiting: 1 }, false],
   ['Passed', { progressing: 1 }, true],
   ['Failed', { healthy: 1, offline: 1, failed: 1 }, false],
-  ['Pending', { waiting: 1 }, false],
+  ['Pending', { progressing: 1 }, true],
 ])('a rollback with a wave that is %s and has %j is still under way: %s', (phase, counts, expected) => {
   expect(isRollingBack(read({ ...STATUSES.rolledBack, waves: [wave('a', phase, counts)] }))).toBe(expected);
 });
