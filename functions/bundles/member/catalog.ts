@@ -32,8 +32,11 @@ export interface Catalog {
   rollouts: ReadonlyMap<string, BundleRollout>;
   /** The member's objects at a revision. */
   render(bundle: FleetBundle, revision: Revision): Promise<Rendered | Unrenderable>;
-  /** What the member would get of the bundle's newest template, which may not be a revision yet. */
-  intended(bundle: FleetBundle): Promise<Rendered | undefined>;
+  /**
+   * The objects that the bundle's newest template, which may not be a revision yet, means the member to have. `isWhole`
+   * is false if a part of it cannot be read, so that it may mean any others too.
+   */
+  intended(bundle: FleetBundle): Promise<{ objects: Rendered['objects']; isWhole: boolean }>;
 }
 
 const SHARED = { namespace: '*', shared: true };
@@ -69,14 +72,28 @@ export async function readCatalog(hub: HubReader, cluster: MemberCluster, fresh 
       return stored ? renderTemplate(stored.spec.template) : { problem: `the hub has no BundleRevision ${name}` };
     },
     async intended({ spec: { template } }) {
-      // A wrong rule must not hide which objects are meant.
-      for (const each of [template, { ...template, rules: [] }]) {
-        const rendered = await renderTemplate(each);
-        if ('objects' in rendered) return rendered;
-      }
-      return undefined;
+      const whole = await renderTemplate(template);
+      if ('objects' in whole) return { objects: whole.objects, isWhole: true };
+      // A wrong rule or a wrong entry must not hide which objects are meant.
+      const parts = await Promise.all(partsOf(template).map(renderTemplate));
+      return {
+        objects: parts.flatMap((part) => ('objects' in part ? part.objects : [])),
+        isWhole: parts.every((part) => 'objects' in part),
+      };
     },
   };
+}
+
+const divided = new WeakMap<Template, Template[]>();
+
+/** A template without rules for each entry. They are kept, so that all members share their loads. */
+function partsOf(template: Template): Template[] {
+  const parts = divided.get(template) ?? [
+    ...template.manifests.map((entry) => ({ manifests: [entry], secrets: [], rules: [] })),
+    ...template.secrets.map((entry) => ({ manifests: [], secrets: [entry], rules: [] })),
+  ];
+  divided.set(template, parts);
+  return parts;
 }
 
 /** By the signal that the members of a batch share, so that they read a template's contents once. */

@@ -19,6 +19,8 @@ export interface Plan extends Facts {
   leaving: readonly Departure[];
   /** See `CandidateFacts.reserved`. */
   reserved: ReadonlyMap<string, readonly string[]>;
+  /** See `CandidateFacts.unreadable`. */
+  unreadable: readonly string[];
 }
 
 const nameOf = ({ bundle }: { bundle: FleetBundle }): string => bundle.metadata.name;
@@ -34,11 +36,14 @@ export async function planOf(facts: Facts): Promise<Plan> {
 
   const reserved = new Map<string, string[]>();
   const hasLeftovers = [...holdings.objects.keys()].some((key) => !claims.wanted.has(key));
-  for (const { bundle } of hasLeftovers ? courses : []) {
-    for (const { object } of (await catalog.intended(bundle))?.objects ?? [])
+  const unreadable: string[] = [];
+  for (const { bundle, own } of hasLeftovers ? courses : []) {
+    const { objects, isWhole } = await catalog.intended(bundle);
+    if (!isWhole && !own) unreadable.push(bundle.metadata.name);
+    for (const { object } of objects)
       reserved.set(identityOf(object), [...(reserved.get(identityOf(object)) ?? []), bundle.metadata.name]);
   }
-  return { ...facts, courses, claims, leaving, reserved };
+  return { ...facts, courses, claims, leaving, reserved, unreadable };
 }
 
 export const isHealthyIn = (entries: readonly Entry[] | undefined, { bundle, target }: Course): boolean =>

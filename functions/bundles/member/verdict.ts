@@ -20,9 +20,10 @@ export const tokensOf = ({ metadata }: MemberCluster): string[] =>
 export const itemsOf = ({ objects }: Due): InventoryItem[] => objects.map(({ item }) => item);
 
 const doubts = (name: string): Record<Doubt, string> => ({
-  EmptyTemplate: `the FleetBundle ${name} now gives this member no object at all`,
+  EmptyTemplate: `the FleetBundle ${name} now gives this member no object at all from its manifests`,
   SelectorEdited: `the selector of the FleetBundle ${name} was edited`,
   BundleRecreated: `the objects were sent by an earlier FleetBundle named ${name}`,
+  PossibleRename: `a FleetBundle that is new to this member cannot be read, and may be meant to take over from ${name}`,
 });
 
 /** Each bundle is judged by itself. But the hourly limit is the member's, so it counts what earlier bundles delete. */

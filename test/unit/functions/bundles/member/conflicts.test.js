@@ -2,6 +2,7 @@ import { DELETE, map, maps, Rig, space } from './rig.js';
 
 const from = (bundle) => map('shared', 'shop', { from: bundle });
 const ALL = { ...DELETE, prune: 'All' };
+const MISSING = { content: `sha256-${'0'.repeat(64)}` };
 
 test('the holder keeps an object, even against an older bundle, and hands it over when it lets go', async () => {
   const rig = await new Rig().apply('older', maps('o')).settle();
@@ -44,6 +45,8 @@ test.each([
   ['has not been admitted', { admit: false }],
   ['waits for a dependency', { dependsOn: ['later'] }],
   ['has a wrong rule', { admit: false, rules: [{ target: { kind: 'Typo' }, omit: true }] }],
+  ['has an object twice', { admit: false, manifests: maps('a', 'y').map((object) => ({ object })) }],
+  ['lacks one of its contents', { admit: false, manifests: [MISSING] }],
 ])('renaming or splitting a bundle deletes nothing, if the new one %s', async (_, spec) => {
   const rig = await new Rig().apply('old', maps('a', 'b'), ALL).apply('whole', maps('x', 'y'), ALL).settle();
   rig.delete('old').apply('whole', maps('x'), ALL);
@@ -51,6 +54,17 @@ test.each([
   expect([rig.entry('old').phase, rig.deleted]).toEqual(['Removed', []]);
   await rig.delete('old', { force: true }).apply('new', maps('a', 'b')).apply('part', maps('y')).settle();
   expect([rig.condition().status, rig.names()]).toEqual(['True', ['a', 'b', 'x', 'y']]);
+});
+
+test('a removal is held while a new bundle cannot be read, since that may be the same under another name', async () => {
+  const rig = await new Rig().apply('old', maps('a', 'b'), DELETE).settle();
+  await rig
+    .apply('new', [], { admit: false, manifests: [MISSING] })
+    .delete('old')
+    .settle();
+  expect([rig.entry('old').heldReason, rig.deleted]).toEqual(['PossibleRename', []]);
+  await rig.apply('new', maps('a', 'b')).settle();
+  expect([rig.entry('old').phase, rig.entry('new').phase, rig.deleted]).toEqual(['Removed', 'Healthy', []]);
 });
 
 test('bundles share a Namespace, and only a label on which they disagree is a conflict', async () => {

@@ -3,6 +3,7 @@ import { claim, crd, DELETE, gizmo, map, maps, RELEASE, Rig, space } from './rig
 
 const text = expect.stringContaining;
 const IN_PROD = { clusterSelector: { matchLabels: { env: 'prod' } } };
+const withSecret = (name) => ({ secrets: [{ from: name, namespace: 'shop', name }] });
 const awaited = (rig, name) => awaitedRemovals(rig.bundle(name), [rig.cluster]).map(({ message }) => message);
 
 describe('what a revision drops', () => {
@@ -37,6 +38,21 @@ describe('what a revision drops', () => {
     expect((await rig.apply('app', maps('a'), spec).settle()).deleted).toEqual(['widgets.example.com']);
   });
 
+  test.each([
+    ['NetworkAttachmentDefinition', 'network-attachment-definitions'],
+    ['Person', 'people'],
+  ])("spares the CRD of another's %s, though its plural is %s", async (kind, plural) => {
+    const definition = { ...crd(kind), metadata: { name: `${plural}.example.com` } };
+    const rig = new Rig().apply('app', [definition, map('a')], { prune: 'All' });
+    await rig.apply('user', [{ ...gizmo('g'), kind }]).settle();
+    expect((await rig.apply('app', maps('a'), { prune: 'All' }).settle()).deleted).toEqual([]);
+  });
+
+  test('goes without a hold if the bundle has only ever had Secrets', async () => {
+    const rig = await new Rig().apply('app', [], withSecret('old')).settle();
+    expect((await rig.apply('app', [], withSecret('new')).settle()).deleted).toEqual(['old']);
+  });
+
   test('is not deleted on the word of a list that lags', async () => {
     const rig = await new Rig().apply('app', maps('a', 'b')).settle();
     await rig.apply('app', maps('a')).settle(500);
@@ -51,6 +67,7 @@ describe('holds', () => {
     ['OverLimit', (rig) => rig.apply('app', maps('a'), { pruneLimit: 1 })],
     ['OverLimit', (rig) => (rig.apply('app', maps('a')).report.deletions = 19)],
     ['EmptyTemplate', (rig) => rig.apply('app', [])],
+    ['EmptyTemplate', (rig) => rig.apply('app', [], withSecret('tls'))],
     ['HubRestored', (rig) => (rig.apply('app', maps('a')).report.hubRestored = true)],
     ['MemberRecreated', (rig) => inherit(rig.apply('app', maps('a')))],
     ['BundleRecreated', (rig) => rig.delete('app').apply('app', maps('z')).apply('app', maps('a'))],

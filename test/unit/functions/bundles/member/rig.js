@@ -69,8 +69,8 @@ export class Rig {
   }
 
   /** Creates or edits a bundle. Unless `admit` is false, its template passes all waves at once. */
-  apply(name, objects, { rules, manifests = [], admit = true, ...spec } = {}) {
-    const template = { manifests: [...objects.map((object) => ({ object })), ...manifests], rules };
+  apply(name, objects, { rules, secrets, manifests = [], admit = true, ...spec } = {}) {
+    const template = { manifests: [...objects.map((object) => ({ object })), ...manifests], rules, secrets };
     const parsed = FleetBundle.spec.parse({ clusterNamespaces: ['fleet'], template, ...spec });
     const created = { name, uid: `${name}-${++this.#serial}`, creationTimestamp: new Date(this.now).toISOString() };
     const finalizers = spec.onRemoval === 'Delete' ? ['clusterbus.io/bundles-rollout'] : undefined;
