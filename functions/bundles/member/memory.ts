@@ -12,6 +12,8 @@ export interface BundleMemory {
   news?: { digest: string; since: number };
   /** The entry has had a new message in its present phase. */
   renewed?: true;
+  /** The entry's message is routine: see `Observation`. */
+  routine?: true;
   /** The deletions that are settling. */
   deletions?: Parameters<typeof deletionHolds.settle>[0];
 }

@@ -9,6 +9,8 @@ export interface Observation {
   invalid?: boolean;
   /** Its answers or its verdicts are on their way, and not late. */
   prompt?: boolean;
+  /** The message names only what any rollout passes through, and no cause that a person might have to remove. */
+  routine?: boolean;
 }
 
 interface Problem {
@@ -20,6 +22,23 @@ interface Problem {
 
 const NAMED = 3;
 const INVALID = [413, 422];
+
+/** The verdicts on an object that is on its way, and for whose delay the member has found no cause. */
+const ON_ITS_WAY = new RegExp(
+  `^(${[
+    'not all of its pods are (updated|available)',
+    'some of its old pods are still running',
+    'its controller has not acted on its latest change',
+    'it is not (ready|established|healthy)',
+    'it has (not completed|no volume)',
+    'it is not available.*',
+    'its rule "healthy" is not true',
+  ].join('|')})$`,
+);
+
+/** An add-on's objects are refused until its own CRDs and webhooks are served. */
+const isTooEarly = ({ reason, message }: Delivery['failures'][number]): boolean =>
+  reason === 'KindNotServed' || message.includes('failed calling webhook');
 
 /** A sentence for each of the first problems. */
 export function describeProblems(problems: readonly Problem[], total = problems.length): string {
@@ -52,15 +71,27 @@ export function observe(bundle: string, delivery: Delivery, conflicts: readonly 
     return { phase: 'Conflict', message: `${describeProblems(problems)} ${fix}` };
   }
 
+  const causes = health?.problems.filter(({ message }) => !ON_ITS_WAY.test(message)) ?? [];
+  const routine = causes.length === 0 && failures.every(isTooEarly);
   if (failed > 0) {
     const invalid = failures.some(({ code }) => INVALID.includes(code));
-    return { phase: 'Progressing', message: describeProblems(failures, failed), invalid };
+    // A webhook that cannot be called is only the effect of a pod that cannot start, and a message may be cut short.
+    const [refusals, found] = [describeProblems(failures, failed), describeProblems(causes)];
+    const parts = failures.every(isTooEarly) ? [found, refusals] : [refusals, found];
+    return { phase: 'Progressing', message: parts.join(' ').trim(), invalid, routine };
   }
-  if (pending > 0)
-    return { phase: 'Progressing', message: 'Some objects are not confirmed yet.', prompt: !delivery.late };
+  if (pending > 0) {
+    const message = `Some objects are not confirmed yet. ${describeProblems(causes)}`.trim();
+    return { phase: 'Progressing', message, prompt: !delivery.late, routine };
+  }
   if (health && health.progressing > 0) {
     const prompt = health.problems.length === 0 && !health.unknown;
-    return { phase: 'Progressing', message: unhealthy || 'The health of some objects is not known yet.', prompt };
+    return {
+      phase: 'Progressing',
+      message: unhealthy || 'The health of some objects is not known yet.',
+      prompt,
+      routine,
+    };
   }
   return { phase: 'Healthy' };
 }

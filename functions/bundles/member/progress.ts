@@ -1,7 +1,7 @@
 // Turns what is observed of a bundle into its entry, with few writes.
 //
 // The hub hears of states, not of progress. A rollout that keeps moving costs a member three writes at most: Progressing
-// if it takes over two seconds, one new message, and Healthy. One that is stuck on a new cause says so all the same.
+// if it takes over two seconds, one new message, and Healthy. A cause that comes or goes is written all the same.
 import type { FleetBundle } from 'clusterbus';
 import { digestOf } from '../render/index.js';
 import { millisOf } from '../rollout/policy.js';
@@ -15,12 +15,18 @@ import { deletesOnRemoval } from './removal.js';
 export const GRACE = 2000;
 /** An invalid object gets this long, because the CRD or the webhook that judges it may just have changed. */
 const INVALID_FOR = 10_000;
-/** How long a new message must stay the same before it is written: the first time in a phase, and later times. */
-const [FIRST_RENEWAL, LATER_RENEWAL] = [5000, 60_000];
+/**
+ * How long a new message must stand before it is written: the first in a phase, a later one with which a cause comes or
+ * goes, and any other.
+ */
+const RENEWAL = { first: 5000, cause: 10_000, detail: 60_000 };
+
+/** A message without its counts, times, ports and generated names, which may differ at each retry. */
+const gistOf = (message = ''): string => message.replace(/\w+/g, (word) => (/\d/.test(word) ? '0' : word));
 
 export interface Progress {
   entry?: Entry;
-  memory: Pick<BundleMemory, 'unreportedSince' | 'news' | 'renewed'>;
+  memory: Pick<BundleMemory, 'unreportedSince' | 'news' | 'renewed' | 'routine'>;
   /** The milliseconds after which the entry may change without any news. */
   wait?: number;
 }
@@ -45,27 +51,30 @@ export function progressOf(seen: Observation, { bundle, target, before, memory, 
 
   const timeout = millisOf(bundle.spec.rollout.timeout);
   const reported = before && !before.staysAt && sameRevision(before, target) ? before : undefined;
-  const staying = (entry: Entry, message: string | undefined): Progress => {
+  const routine = seen.routine ? true : undefined;
+  const staying = (entry: Entry): Progress => {
     const { renewed } = memory;
-    const next = report(entry.phase, message);
-    if (next.message === entry.message) return { entry, memory: { renewed } };
-    const digest = digestOf(message ?? '').slice(0, 8);
+    const next = report(entry.phase, seen.message);
+    if (next.message === entry.message) return { entry, memory: { renewed, routine } };
+    const hasNewCause = !(routine && memory.routine) && gistOf(next.message) !== gistOf(entry.message);
+    const digest = digestOf(hasNewCause ? gistOf(next.message) : (next.message ?? '')).slice(0, 8);
     const news = memory.news?.digest === digest ? memory.news : { digest, since: now };
-    const wait = news.since + (renewed ? LATER_RENEWAL : FIRST_RENEWAL) - now;
-    return wait > 0 ? { entry, memory: { renewed, news }, wait } : { entry: next, memory: { renewed: true } };
+    const wait = news.since + RENEWAL[!renewed ? 'first' : hasNewCause ? 'cause' : 'detail'] - now;
+    if (wait > 0) return { entry, memory: { renewed, routine: memory.routine, news }, wait };
+    return { entry: next, memory: { renewed: true, routine } };
   };
 
   if (seen.phase !== 'Progressing') {
-    if (reported?.phase === seen.phase) return staying(reported, seen.message);
+    if (reported?.phase === seen.phase) return staying(reported);
     return { entry: report(seen.phase, seen.message), memory: {} };
   }
   // Only health ends a failure. A retry does not.
-  if (reported?.phase === 'Failed') return staying(reported, seen.message);
+  if (reported?.phase === 'Failed') return staying(reported);
   const deadline = seen.invalid ? Math.min(INVALID_FOR, timeout) : timeout;
   if (reported?.phase === 'Progressing') {
     const left = deadline - ageOf(reported, now);
     if (left <= 0) return { entry: report('Failed', seen.message), memory: {} };
-    const next = staying(reported, seen.message);
+    const next = staying(reported);
     return { ...next, wait: Math.min(left, next.wait ?? Infinity) };
   }
 
@@ -77,5 +86,5 @@ export function progressOf(seen: Observation, { bundle, target, before, memory, 
     return { entry: before, memory: { unreportedSince }, wait: wait > 0 ? wait : undefined };
   // Waiting has taken the write that a new message would need.
   const renewed = before?.phase === 'Waiting' || undefined;
-  return { entry: report('Progressing', seen.message), memory: { renewed }, wait: deadline };
+  return { entry: report('Progressing', seen.message), memory: { renewed, routine }, wait: deadline };
 }

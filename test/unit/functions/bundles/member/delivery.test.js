@@ -37,14 +37,39 @@ describe('writes to the hub', () => {
     expect(phasesOf(rig)).toEqual(['1 Progressing', '1 Progressing', '1 Healthy']);
   });
 
-  test('a cause that stays is reported, however late it comes', async () => {
-    const rig = new Rig().apply('app', maps('a'));
-    for (const progressing of ['unscheduled', 'starting', 'its image cannot be pulled']) {
-      rig.faults.set('a', { progressing });
-      await rig.settle(30_000);
+  test('workloads that come up slowly, one after another, cost three writes', async () => {
+    const names = ['a', 'b', 'c', 'd'];
+    const rig = new Rig().apply('app', maps(...names));
+    for (const name of names) {
+      for (const progressing of ['not all of its pods are updated', 'not all of its pods are available']) {
+        rig.faults = new Map([[name, { progressing }]]);
+        await rig.settle(40_000);
+      }
     }
-    await rig.settle(30_000);
-    expect(rig.entry('app')).toMatchObject({ phase: 'Progressing', message: text('image') });
+    rig.faults.clear();
+    expect(phasesOf(await rig.settle())).toEqual(['1 Progressing', '1 Progressing', '1 Healthy']);
+  });
+
+  test.each(['10m', '5s'])('each cause that comes or goes shows within 10 s, with a timeout of %s', async (timeout) => {
+    const rig = new Rig().apply('app', maps('a'), { rollout: { timeout } });
+    const waiting = 'not all of its pods are available';
+    for (const progressing of [waiting, 'no node can take it', waiting, 'its image cannot be pulled', waiting]) {
+      rig.faults.set('a', { progressing });
+      expect((await rig.settle(10_100)).entry('app').message).toBe(`ConfigMap shop/a: ${progressing}.`);
+    }
+  });
+
+  test('a new cause shows although its numbers keep changing, and these then cause no writes', async () => {
+    const rig = new Rig().apply('app', maps('a'));
+    for (const progressing of ['unscheduled', 'starting']) {
+      rig.faults.set('a', { progressing });
+      await rig.settle();
+    }
+    for (let port = 40_000; port < 40_050; port++) {
+      rig.faults.set('a', { progressing: `the connection from port ${port} was reset` });
+      await rig.settle(4000);
+    }
+    expect([rig.entry('app').message, rig.writes.length]).toEqual([text('was reset'), 3]);
   });
 });
 
