@@ -1,7 +1,7 @@
 // The entries of a member that cannot be seen: it is away, has not reported its inventory, or its runs fail.
 import type { FleetBundle, MemberCluster } from 'clusterbus';
 import { selectsMember } from '../rollout/target.js';
-import { BUNDLES_READY, changed, type Entry, entryOf } from './entries.js';
+import { BUNDLES_READY, changed, type Entry, entryOf, REMOVED } from './entries.js';
 import { sameRevision } from './holdings.js';
 import type { Memory } from './memory.js';
 import { leavingOf, selectorOf } from './removal.js';
@@ -17,7 +17,10 @@ export function entriesInAbsence(
     const sent = memory.bundles?.[bundle.metadata.uid]?.sent;
     if (leavingOf(bundle, cluster)) {
       if (before?.phase === 'Removed') return before;
-      return changed(bundle, before, before || sent ? { phase: 'Removing', message: why } : { phase: 'Removed' }, now);
+      // An entry whose `staysAt` is empty is of a bundle that has only waited, or could not be rendered.
+      const mayHaveObjects = sent ?? (before && (!before.staysAt || before.staysAt.digest));
+      if (mayHaveObjects) return changed(bundle, before, { phase: 'Removing', message: why }, now);
+      return bundle.metadata.deletionTimestamp ? changed(bundle, before, REMOVED, now) : [];
     }
     if (!selectsMember(bundle, cluster)) return [];
     const unknown = { phase: 'Unknown', message: why, selector: selectorOf(bundle) } as const;

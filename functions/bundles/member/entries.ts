@@ -6,6 +6,15 @@ export type Phase = Entry['phase'];
 
 export const BUNDLES_READY = 'BundlesReady';
 
+/** The changes that make an entry the proof of a finished removal. */
+export const REMOVED = {
+  phase: 'Removed',
+  revision: undefined,
+  digest: undefined,
+  staysAt: undefined,
+  message: undefined,
+} as const;
+
 const LONGEST_MESSAGE = 600;
 
 export const conditionOf = ({ status }: MemberCluster, type: string): Condition | undefined =>

@@ -4,7 +4,7 @@ import { describeObject } from '../render/kinds.js';
 import { type Course, moves, type Obstacle } from './course.js';
 import { removalWait } from './deletions.js';
 import { whyWaiting } from './dependencies.js';
-import { changed, type Entry, entryOf } from './entries.js';
+import { changed, type Entry, entryOf, REMOVED } from './entries.js';
 import { objectsOf, sameRevision } from './holdings.js';
 import type { BundleMemory } from './memory.js';
 import { describeProblems, observe } from './observation.js';
@@ -60,7 +60,10 @@ export function reportOf(run: Run): { reports: BundleReport[]; verdicts: Verdict
   const staying = plan.courses.map((course): BundleReport => {
     const { bundle, obstacle } = course;
     const report = sent.get(course) ?? obstructed(course, obstacle ?? { cause: 'NoTarget' }, run, isHealthy);
-    const message = report.entry?.phase === 'Healthy' ? deletionFailure(bundle, run) : report.entry?.message;
+    const message =
+      report.entry?.phase === 'Healthy'
+        ? (deletionFailure(bundle, run) ?? unlabelledNamespace(bundle, plan))
+        : report.entry?.message;
     const entry =
       report.entry &&
       changed(bundle, report.entry, { phase: report.entry.phase, message, selector: selectorOf(bundle) }, run.now);
@@ -140,6 +143,18 @@ function deletionFailure({ metadata }: FleetBundle, { delivery }: Run): string |
   return group?.failed ? `Not deleted: ${describeProblems(group.failures, group.failed)}` : undefined;
 }
 
+/** A Namespace that is the member's own will do, but the bundle's labels on it, such as Pod Security's, are missing. */
+function unlabelledNamespace({ metadata, spec }: FleetBundle, { claims, holdings }: Plan): string | undefined {
+  if (spec.adopt) return undefined;
+  for (const [key, { part, definedBy }] of claims.grants) {
+    if (!definedBy?.includes(metadata.name) || holdings.objects.get(key)?.item.origin !== 'theirs') continue;
+    const { name, labels, annotations } = part.object.metadata;
+    if (Object.keys({ ...labels, ...annotations }).length > 0)
+      return `Namespace ${name} is the member's own, so the bundle's labels and annotations are not set on it. Set adopt: true to set them.`;
+  }
+  return undefined;
+}
+
 function departed({ bundle, after }: Departure, verdict: Verdict | undefined, run: Run): BundleReport {
   const { plan, delivery, now } = run;
   const { name, uid, deletionTimestamp } = bundle.metadata;
@@ -167,8 +182,7 @@ function departed({ bundle, after }: Departure, verdict: Verdict | undefined, ru
       wait: wait || undefined,
     };
   // The finalizer needs the entry as proof.
-  const cleared = { revision: undefined, digest: undefined, staysAt: undefined, message: undefined };
-  const entry = deletionTimestamp ? changed(bundle, before, { ...cleared, phase: 'Removed' }, now) : undefined;
+  const entry = deletionTimestamp ? changed(bundle, before, REMOVED, now) : undefined;
   return { bundle, entry, memory: {}, wait: before?.phase === 'Removed' ? undefined : AT_ONCE };
 }
 

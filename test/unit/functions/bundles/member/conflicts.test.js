@@ -83,6 +83,17 @@ test('bundles share a Namespace, and only a label on which they disagree is a co
   expect(labels()).toEqual({ tier: 'gold', mesh: 'on' });
 });
 
+test("a bundle says so if its labels are not set on a Namespace that is the member's own", async () => {
+  const rig = new Rig();
+  rig.objects.set('Namespace//shop', { object: space('shop'), origin: 'theirs' });
+  expect((await rig.apply('app', [space('shop')]).settle()).entry('app').message).toBeUndefined();
+  const labelled = [space('shop', { mesh: 'on' })];
+  await rig.apply('app', labelled).apply('tenant', maps('a')).settle();
+  expect(rig.entry('app')).toMatchObject({ phase: 'Healthy', message: expect.stringContaining('adopt: true') });
+  expect(rig.entry('tenant').message).toBeUndefined();
+  expect((await rig.apply('app', labelled, { adopt: true }).settle()).entry('app').message).toBeUndefined();
+});
+
 test('a Namespace keeps the labels of a bundle that cannot be rendered, or that has left it as an orphan', async () => {
   const rig = await new Rig().apply('first', [space('shop', { tier: 'gold' })]).settle();
   rig.hub.BundleRevision.clear();

@@ -206,6 +206,15 @@ describe('removal', () => {
     expect(awaited(rig, 'app')).toEqual([]);
   });
 
+  test('a deleted bundle does not wait for a member that is away, if it has only waited there', async () => {
+    const waiting = { ...DELETE, dependsOn: ['later'] };
+    const rig = await new Rig().apply('upgrade', maps('a'), DELETE).settle();
+    await rig.apply('upgrade', maps('b'), waiting).apply('install', maps('c'), waiting).settle();
+    rig.cluster.spec.paused = true;
+    await (await rig.settle()).delete('upgrade').delete('install').settle();
+    expect([awaited(rig, 'upgrade'), awaited(rig, 'install')]).toEqual([['The member is paused.'], []]);
+  });
+
   test('a Namespace that two leaving bundles are in goes with the last of their objects', async () => {
     const all = { ...DELETE, prune: 'All' };
     const rig = await new Rig()
