@@ -77,7 +77,7 @@ export function observe(bundle: string, delivery: Delivery, conflicts: readonly 
     const invalid = failures.some(({ code }) => INVALID.includes(code));
     // A webhook that cannot be called is only the effect of a pod that cannot start, and a message may be cut short.
     const [refusals, found] = [describeProblems(failures, failed), describeProblems(causes)];
-    const parts = failures.every(isTooEarly) ? [found, refusals] : [refusals, found];
+    const parts = failures.every(({ code }) => code >= 500) ? [found, refusals] : [refusals, found];
     return { phase: 'Progressing', message: parts.join(' ').trim(), invalid, routine };
   }
   if (pending > 0) {
