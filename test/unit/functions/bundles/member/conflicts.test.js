@@ -25,7 +25,7 @@ test('until the member has reported, the bundle that was sent first is the holde
   const empty = rig.inventory();
   await rig.apply('quicker', [from('quicker')]).run(empty);
   rig.admit('older');
-  for (const _ of [1, 2]) {
+  for (let run = 0; run < 2; run++) {
     rig.now += 10;
     await rig.run(empty);
     expect(rig.find(from()).object).toEqual(from('quicker'));
