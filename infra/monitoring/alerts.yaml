@@ -83,14 +83,14 @@ groups:
           runbook_url: docs/guides/runbooks.md#clusterbusmembersoutofsync
 
       - alert: ClusterbusRolloutFailed
-        expr: max by (reason) (clusterbus_bundles{condition="Stalled", reason=~"Halted|RolledBack"}) > 0
+        expr: max by (reason) (clusterbus_fleet_bundles{condition="Stalled", reason=~"Halted|RolledBack"}) > 0
         labels: { severity: warning }
         annotations:
           summary: "The newest revision of {{ $value }} of the bundles is {{ $labels.reason }}."
           runbook_url: docs/guides/runbooks.md#clusterbusrolloutfailed
 
       - alert: ClusterbusBundleStalled
-        expr: max by (reason) (clusterbus_bundles{condition="Stalled"} unless clusterbus_bundles{reason=~"Halted|RolledBack"}) > 0
+        expr: max by (reason) (clusterbus_fleet_bundles{condition="Stalled"} unless clusterbus_fleet_bundles{reason=~"Halted|RolledBack"}) > 0
         for: 15m
         labels: { severity: warning }
         annotations:

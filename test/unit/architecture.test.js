@@ -11,10 +11,11 @@ const sourcesIn = (folder) =>
 
 const read = (file) => readFileSync(file, 'utf8');
 
-/** The text of each string literal in some code. Comments have none. */
+/** The text of each string literal in some code. Comments and types have none. */
 function literalsIn(code) {
   const literals = [];
   const visit = (node) => {
+    if (ts.isLiteralTypeNode(node)) return;
     if (ts.isStringLiteralLike(node)) literals.push(node.text);
     ts.forEachChild(node, visit);
   };

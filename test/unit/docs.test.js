@@ -26,7 +26,7 @@ test('the README lists every page', () => {
 test('every command and flag in a sample exists, and every command is in the reference', async () => {
   const help = async (...words) => (await resultOf(launch(process.execPath, [CLI, ...words, '--help']))).stdout;
   const commandsIn = (text) =>
-    [...(text.split('\nCommands:')[1] ?? '').matchAll(/^ {2}([a-z]+)/gm)].map(([, name]) => name);
+    [...(text.split('\nCommands:')[1] ?? '').matchAll(/^ {2}([a-z][a-z-]*)/gm)].map(([, name]) => name);
   const commands = commandsIn(await help()).filter((name) => name !== 'help');
   const helps = {};
   for (const name of commands) {
@@ -36,7 +36,7 @@ test('every command and flag in a sample exists, and every command is in the ref
   const calls = PAGES.flatMap(blocksOf)
     .filter(({ language }) => ['sh', 'console'].includes(language))
     .flatMap(({ text, where }) =>
-      [...text.replaceAll('\\\n', ' ').matchAll(/(?:^|\$ |npx |\| )clusterbus ([a-z]+)([^|#>&\n]*)/gm)].map(
+      [...text.replaceAll('\\\n', ' ').matchAll(/(?:^|\$ |npx |\| )clusterbus ([a-z][a-z-]*)([^|#>&\n]*)/gm)].map(
         ([, command, rest]) => ({ where, command, flags: rest.match(/(?<= )--?[a-zA-Z][\w-]*/g) ?? [] }),
       ),
     );

@@ -32,7 +32,11 @@ export const GAUGES = {
   waiting_objects: metric('Objects whose last run asked for a requeue, or left tasks unanswered.', 'function'),
   function_paused: metric('1 while the function is paused.', 'function'),
   expiry_timestamp_seconds: metric("The soonest of the times that a function's `expires` names.", 'function', 'what'),
-  bundles: metric('FleetBundles, by which of Ready, Reconciling and Stalled is True, and why.', 'condition', 'reason'),
+  fleet_bundles: metric(
+    'FleetBundles, by which of Ready, Reconciling and Stalled is True, and why.',
+    'condition',
+    'reason',
+  ),
   rollout_wait_seconds: metric('The longest that a FleetBundle has been Reconciling without progress.', 'reason'),
   stream_messages: metric('Messages in a stream of the bus.', 'stream'),
   stream_bytes: metric('The size of a stream of the bus.', 'stream'),

@@ -93,7 +93,7 @@ function* bundleGauges(view: HubView, now: number): Generator<Reading> {
     groups.set(`${condition} ${reason}`, { condition, reason, count: count + 1, since: Math.min(since, bundle.since) });
   }
   for (const { condition, reason, count, since } of groups.values()) {
-    yield ['bundles', { condition, reason }, count];
+    yield ['fleet_bundles', { condition, reason }, count];
     if (condition === 'Reconciling') yield ['rollout_wait_seconds', { reason }, (now - since) / 1000];
   }
 }

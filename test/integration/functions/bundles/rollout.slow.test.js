@@ -118,7 +118,9 @@ test('a halt shows in kubectl get and in the metrics', async () => {
   await report('canary', 'shop', 'Failed');
   await holds('shop', 'Stalled', 'Halted');
   expect((await stack.kubectl('get', 'fleetbundle', 'shop')).stdout).toMatch(/shop +2 +1 +Halted +False +2 +0 +1 +0/);
-  await until(async () => (await scrape(watcher))['clusterbus_bundles{condition="Stalled",reason="Halted"}'] === 1);
+  await until(
+    async () => (await scrape(watcher))['clusterbus_fleet_bundles{condition="Stalled",reason="Halted"}'] === 1,
+  );
 });
 
 test('an undo to a revision that the history lacks is refused, and removed', async () => {
