@@ -5,7 +5,7 @@ import { chainOf } from '../member/dependencies.js';
 import { limitsOf, waveOf, wavesOf } from '../rollout/policy.js';
 import { selectsMember } from '../rollout/target.js';
 import { type Applied, type FutureHub, futureHub } from './future-hub.js';
-import { forMember } from './member.js';
+import { type BundleOnMember, forMember } from './member.js';
 
 function rolloutOf(bundle: FleetBundle, { records, bundles }: FutureHub, clusters: readonly MemberCluster[]) {
   const { name } = bundle.metadata;
@@ -26,7 +26,16 @@ function rolloutOf(bundle: FleetBundle, { records, bundles }: FutureHub, cluster
   };
 }
 
-export async function forecast(hub: HubReader, applied: Applied, clusters: readonly MemberCluster[]) {
+interface Forecast {
+  rollouts: ReturnType<typeof rolloutOf>[];
+  forMember(cluster: MemberCluster, inventory: Inventory | undefined): Promise<BundleOnMember[]>;
+}
+
+export async function forecast(
+  hub: HubReader,
+  applied: Applied,
+  clusters: readonly MemberCluster[],
+): Promise<Forecast> {
   const future = await futureHub(hub, applied, clusters);
   return {
     rollouts: applied.bundles.map((bundle) => rolloutOf(bundle, future, clusters)),

@@ -63,8 +63,11 @@ const WORKLOAD_GROUPS = ['apps', 'autoscaling', 'batch', 'discovery.k8s.io', 'po
 const WORKLOAD_KINDS = ['Service', 'Endpoints', 'Pod', 'ReplicationController', 'Ingress.networking.k8s.io'];
 const EXTENSION_GROUPS = ['admissionregistration.k8s.io', 'apiregistration.k8s.io'];
 
-export function defaultStageOf(object: Typed): number {
+export function defaultStageOf(object: Manifest): number {
   const [group, kind] = [groupOf(object), kindIdOf(object)];
+  // It must be deleted before the roles that feed it. Kubernetes applies it after each change to those, which would
+  // create it again.
+  if (kind === 'ClusterRole.rbac.authorization.k8s.io' && object.aggregationRule) return STAGES.configuration + 1;
   if (kind === CRD || kind === 'Namespace') return STAGES.definitions;
   if (WORKLOAD_GROUPS.includes(group) || WORKLOAD_KINDS.includes(kind)) return STAGES.workloads;
   if (EXTENSION_GROUPS.includes(group)) return STAGES.extensions;

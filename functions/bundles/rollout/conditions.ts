@@ -44,7 +44,7 @@ export function verdictOf(facts: Facts): Verdict {
     const left = stranded[0]
       ? ` The rollback has not reached ${counted(stranded.length, 'offline member')}, such as ${stranded[0].name}.`
       : '';
-    const message = `Revision ${revision} is rolled back to ${stableRevision}, where ${countsText(report)}${left} Cause: ${cause}`;
+    const message = `Revision ${revision} is rolled back to ${stableRevision}: ${countsText(report)}${left} Cause: ${cause}`;
     return { type: 'Stalled', reason: 'RolledBack', message };
   }
   if (record.failure) {

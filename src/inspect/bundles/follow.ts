@@ -93,7 +93,10 @@ export async function* followRollout(
           // A watch that breaks is no news, if the list that follows makes up for it.
           if (isWatching) return;
           refusals = hasCode(error, 401, 403, 404) ? refusals + 1 : 0;
-          if (refusals > MOST_REFUSALS) return void (signal.aborted || events.emit('error', error));
+          if (refusals > MOST_REFUSALS) {
+            if (!signal.aborted) events.emit('error', error);
+            return;
+          }
           hubProblem ??= `The hub cannot be read, so this may be out of date: ${messageOf(error)}`;
           emit();
         },

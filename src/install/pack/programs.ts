@@ -16,12 +16,12 @@ export async function outputOf(program: string, args: readonly string[], cwd?: s
   try {
     return (await running).stdout;
   } catch (cause) {
-    const { code, signal, stderr = '' } = cause as ExecFileException;
+    const { code, signal, stderr = '' } = cause as Omit<ExecFileException, 'stderr'> & { stderr?: Buffer };
     if (code === 'ENOENT') throw new MissingProgram(`${program} is not on PATH: install it`, { cause });
     const reason =
       code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER'
         ? `it printed more than ${LARGEST_OUTPUT / MIB} MiB`
-        : clip(String(stderr).trim(), 2000) || `it ended with ${code ?? signal}`;
+        : clip(stderr.toString().trim(), 2000) || `it ended with ${code ?? signal}`;
     throw new Error(`${program} failed: ${reason}`, { cause });
   }
 }

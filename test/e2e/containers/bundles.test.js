@@ -142,8 +142,7 @@ const text = expect.stringContaining;
         await fleet.delete('knative');
         await patiently(async () => !(await fleet.get('knative')));
         await fleet.each(({ api }) => patiently(async () => expect(await podsOf(api, 'knative-serving')).toEqual([])));
-        // Kubernetes' aggregation controller may have brought a deleted ClusterRole back.
-        await apply({ adopt: true, rules: [wrongImageFor('webhook')], rollout: { timeout: '1m' } });
+        await apply({ rules: [wrongImageFor('webhook')], rollout: { timeout: '1m' } });
         await blames('webhook', 1);
       },
       LONG,

@@ -11,6 +11,12 @@ const crd = (kind, scope) =>
   });
 const many = (count, make) => Array.from({ length: count }, (_, index) => make(`n${index}`));
 
+test('an aggregated ClusterRole comes after the roles that feed it, so that it goes before them', async () => {
+  const aggregated = { ...object(RBAC, 'ClusterRole', 'all'), aggregationRule: { clusterRoleSelectors: [{}] } };
+  const rendered = await renderedFor({ manifests: inline(aggregated, object(RBAC, 'ClusterRole', 'part')) });
+  expect(rendered.map(({ stage, object }) => `${stage} ${object.metadata.name}`)).toEqual(['20 part', '21 all']);
+});
+
 test('objects come in stages, after the namespaces that they need', async () => {
   const template = {
     manifests: inline(

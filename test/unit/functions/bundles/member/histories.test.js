@@ -27,7 +27,7 @@ const anyStep = fc.oneof(
 const history = fc.array(fc.tuple(anyStep, fc.constantFrom(0, 500, 5000)), { minLength: 5, maxLength: 14 });
 
 const ACTIONS = {
-  apply(rig, { action, name, objects, ...spec }) {
+  apply(rig, { name, objects, ...spec }) {
     if (rig.bundle(name)?.metadata.deletionTimestamp) return;
     rig.apply(
       name,
@@ -52,7 +52,8 @@ test('whatever happens, nothing wanted is deleted, Healthy is true, and the runs
     const rig = new Rig();
     for (const [each, millis] of steps) {
       const [deleted, sends, wasPaused] = [rig.deleted.length, rig.sends.length, rig.cluster.spec.paused];
-      await ACTIONS[each.action](rig, each);
+      const { action, ...fields } = each;
+      await ACTIONS[action](rig, fields);
       await rig.settle(millis);
 
       const wanted = new Map(live(rig).map(({ metadata, spec }) => [metadata.name, namesIn(spec.template)]));
