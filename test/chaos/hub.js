@@ -9,6 +9,11 @@ const KINDS = {
   memberclusters: ['clusterbus.io/v1alpha1', 'MemberCluster'],
   propagations: ['clusterbus.io/v1alpha1', 'Propagation'],
   functionregistrations: ['clusterbus.io/v1alpha1', 'FunctionRegistration'],
+  fleetbundles: ['clusterbus.io/v1alpha1', 'FleetBundle'],
+  bundlecontents: ['clusterbus.io/v1alpha1', 'BundleContent'],
+  bundlerevisions: ['clusterbus.io/v1alpha1', 'BundleRevision'],
+  bundlerollouts: ['clusterbus.io/v1alpha1', 'BundleRollout'],
+  deployments: ['apps/v1', 'Deployment'],
 };
 
 export function pathOf(plural, { namespace, name } = {}) {
@@ -22,7 +27,7 @@ export function create(api, plural, metadata, fields) {
   return api.post(pathOf(plural, { namespace: metadata.namespace }), { apiVersion, kind, metadata, ...fields });
 }
 
-export const list = async (api, plural) => (await api.request('GET', pathOf(plural))).items;
+export const list = async (api, plural, namespace) => (await api.request('GET', pathOf(plural, { namespace }))).items;
 
 /** Every object, by its kind's plural. */
 export async function snapshot(api) {
@@ -35,9 +40,15 @@ export const find = (objects, metadata) => objects.find((each) => keyOf(each) ==
 
 export const conditionOf = ({ status }, type) => status?.conditions?.find((each) => each.type === type);
 
+export const isObserved = ({ metadata, status }) => status?.observedGeneration === metadata.generation;
+
 export const isLive = ({ metadata }) => !metadata.deletionTimestamp;
 
 export const valueOf = (secret) => secret && Buffer.from(secret.data.value, 'base64').toString();
+
+export function ignoreConflict(error) {
+  if (error.code !== 409) throw error;
+}
 
 /** Swallows an error that a random change must expect, and throws any other. */
 export function ignoreExpected(error) {

@@ -11,6 +11,7 @@ import { PRUNING } from './changes/copies.js';
 import { Gadget } from './gadget.js';
 import { create, snapshot } from './hub.js';
 import { Replica } from './replica.js';
+import { Workloads } from './workloads.js';
 
 /** In milliseconds. They are shorter than the defaults, so that a fault of a few seconds outlasts them. */
 export const TIMES = { lease: 3000, silence: 8000, backoff: 2000 };
@@ -18,7 +19,7 @@ export const TIMES = { lease: 3000, silence: 8000, backoff: 2000 };
 /** The number of replicas, and their command. */
 export const ROLES = [
   [2, 'watcher'],
-  [3, 'worker', 'provision', 'fan-out', fileURLToPath(new URL('gadget.js', import.meta.url))],
+  [3, 'worker', 'provision', 'fan-out', 'bundles', fileURLToPath(new URL('gadget.js', import.meta.url))],
   [2, 'courier'],
 ];
 
@@ -48,14 +49,21 @@ export class Testbed {
   /** The UIDs of objects whose finalizers a change has removed. */
   forced = new Set();
   /**
-   * Each restore of the hub: `{ at, lost, revived, settledAt }`. `lost` has the paths of what was made since the backup,
-   * and `revived` of what was deleted since. `settledAt` is when the checks next passed.
+   * Each restore of the hub: `{ at, backupAt, lost, revived, settledAt }`. `lost` has the paths of what was made since
+   * the backup, and `revived` of what was deleted since. `settledAt` is when the checks next passed.
    */
   restores = [];
+  /** When the hub's last backup was taken. */
+  backupAt;
   /** The objects that restores took from the hub, by UID. */
   forgotten = new Map();
-  /** Each release of a member's held deletions: `{ member, at, message }`, with the hold's message. */
+  /** Each release of a member's held deletions: `{ member, at, message, bundle }`, with the hold's message. */
   releases = [];
+  /** From each request to delete an imported member until it was next imported: `{ member, from, until }`. */
+  absences = [];
+  /** Each revision of the bundles that have waves, by the tag of its image: `{ name, kind, delay, appliedAt, approvedAt }`. */
+  revisions = new Map();
+  workloads = new Workloads();
   /** When the last fault was undone. */
   faultsEndedAt = 0;
   timeline = [];
@@ -63,6 +71,11 @@ export class Testbed {
 
   get hub() {
     return this.stack.hub;
+  }
+
+  /** All members but the local one. Their API servers run from the start to the end. */
+  get lastingMembers() {
+    return [...this.members, this.agentMember];
   }
 
   async start() {
@@ -113,9 +126,12 @@ export class Testbed {
     const place = { namespace: 'fleet', name: 'dialled' };
     this.agentMember = { name: place.name, place, api: member.api };
     await create(this.hub, 'namespaces', { name: place.namespace });
-    // `join` grants the kinds that Propagations name.
     for (const [name, spec] of Object.entries(PRUNING)) await create(this.hub, 'propagations', { name }, { spec });
-    const joined = await joinAgent(this.stack, member, place.name, { namespace: place.namespace });
+    const joined = await joinAgent(this.stack, member, place.name, {
+      namespace: place.namespace,
+      labels: { member: place.name },
+      flags: ['--bundles'],
+    });
     this.secrets.add(/^SU\w+$/m.exec(joined.creds)[0]);
     for (let n = 1; n <= AGENTS; n++) {
       this.replicas.push(await Replica.openAgent(this.stack, `agent-${n}`, member, joined));
@@ -124,6 +140,7 @@ export class Testbed {
   }
 
   stop() {
+    this.workloads.stop();
     return this.stack.stop();
   }
 
@@ -163,6 +180,10 @@ export class Testbed {
       );
     const requests = (proxy) => proxy.requests.map((request) => JSON.stringify(request));
     await write('timeline.log', this.timeline);
+    await write(
+      'workloads.log',
+      this.workloads.sightings.map((each) => JSON.stringify(each)),
+    );
     await write('hub.json', [JSON.stringify(await snapshot(this.hub).catch(String), null, 1)]);
     await write(
       'bus.log',

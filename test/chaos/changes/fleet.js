@@ -1,15 +1,12 @@
 // MemberClusters, and the Propagations that select them.
 import { parse } from 'yaml';
-import { create, list, pathOf, valueOf } from '../hub.js';
+import { create, ignoreConflict, list, pathOf, valueOf } from '../hub.js';
 import { seeded } from '../random.js';
 
 const LOCAL = { namespace: 'fleet', name: 'local' };
 const PLANS = ['gold', 'basic'];
 
 const secretOf = ({ namespace, name }) => ({ namespace, name: `${name}-kubeconfig` });
-const ignoreConflict = (error) => {
-  if (error.code !== 409) throw error;
-};
 
 function kubeconfigOf(testbed, { proxy }, random) {
   return { stringData: { value: `# ${JSON.stringify(testbed.newSecretValue(random))}\n${proxy.kubeconfig}` } };
@@ -23,22 +20,28 @@ function trackPrivateKey(testbed, kubeconfig) {
   testbed.secrets.add(line).add(parse(kubeconfig).users[0].user['client-key-data'].slice(120, 200));
 }
 
-async function importMember(testbed, member, random) {
+export async function importMember(testbed, member, random) {
   const { hub } = testbed;
   await create(hub, 'namespaces', { name: member.place.namespace }).catch(ignoreConflict);
   const steps = [
     () => create(hub, 'secrets', secretOf(member.place), kubeconfigOf(testbed, member, random)),
-    () =>
-      create(
-        hub,
-        'memberclusters',
-        { ...member.place, labels: { plan: random.pick(PLANS) } },
-        { spec: { imported: {} } },
-      ),
+    async () => {
+      const labels = { member: member.name, plan: random.pick(PLANS) };
+      const cluster = await create(hub, 'memberclusters', { ...member.place, labels }, { spec: { imported: {} } });
+      for (const absence of testbed.absences.filter((each) => each.member === member.name))
+        absence.until = Math.min(absence.until, Date.now());
+      return cluster;
+    },
   ];
   let made;
   for (const step of random.shuffled(steps)) made = (await step().catch(ignoreConflict)) ?? made;
   return made;
+}
+
+/** Deletes a member's MemberCluster, or the namespace that has it. */
+function deleteMember({ hub, absences }, { name }, path) {
+  absences.push({ member: name, from: Date.now(), until: Infinity });
+  return hub.delete(path);
 }
 
 export async function setUp(testbed) {
@@ -70,12 +73,18 @@ export const changes = [
   {
     name: 'member deleted',
     weight: 1,
-    make: ({ hub, members }, random) => hub.delete(pathOf('memberclusters', random.pick(members).place)),
+    make(testbed, random) {
+      const member = random.pick(testbed.members);
+      return deleteMember(testbed, member, pathOf('memberclusters', member.place));
+    },
   },
   {
     name: "member's namespace deleted",
     weight: 1,
-    make: ({ hub }) => hub.delete(pathOf('namespaces', { name: 'tenant' })),
+    make(testbed) {
+      const member = testbed.members.find(({ place }) => place.namespace === 'tenant');
+      return deleteMember(testbed, member, pathOf('namespaces', { name: 'tenant' }));
+    },
   },
   {
     name: 'member relabelled',

@@ -1,5 +1,11 @@
 // These check the requests and not the outcome, because drift repair would put back what was wrongly deleted.
+import { ADDON } from '../changes/addon.js';
 import { keyOf } from '../hub.js';
+
+/** The inventory's own ConfigMaps come and go. A bundle's marker is kept beside them, and must stay. */
+const isInventory = (path) =>
+  /^\/api\/v1\/namespaces\/clusterbus-system\/configmaps\/(?!clusterbus-bundle-)/.test(path);
+const isOfBundle = (path) => path.startsWith(`/api/v1/namespaces/${ADDON}/`);
 
 /** Each DELETE that a member's proxy saw: `{ link, member, path, at }`. */
 function deletionsOf({ members, agentMember, replicas }) {
@@ -9,11 +15,7 @@ function deletionsOf({ members, agentMember, replicas }) {
   ];
   return links.flatMap(([link, place, { requests }]) =>
     requests
-      // The inventory is kept there.
-      .filter(
-        ({ method, path }) =>
-          method === 'DELETE' && !path.startsWith('/api/v1/namespaces/clusterbus-system/configmaps/'),
-      )
+      .filter(({ method, path }) => method === 'DELETE' && !isInventory(path))
       .map(({ path, at }) => ({ link, member: keyOf({ metadata: place }), path, at })),
   );
 }
@@ -30,11 +32,12 @@ function verifyDropped(testbed, hub, complain) {
     if (!testbed.dropped.has(path) && !testbed.restores.some(wasDropped) && !lossBefore(testbed, deletion))
       complain(`${link}: DELETE ${path}`);
   }
-  return `${deletions.length} deletions`;
+  return `${deletions.length} deletions, ${deletions.filter(({ path }) => isOfBundle(path)).length} of them by a bundle`;
 }
 
-/** A hold's message names its first objects, and counts the others. */
-const mayCover = ({ message }, path) => new RegExp(`\\d more|[ /]${path.split('/').at(-1)}[,.]`).test(message);
+/** A hold's message names its first objects, and counts the others. A bundle's holds are released by themselves. */
+const mayCover = ({ message, bundle }, path) =>
+  isOfBundle(path) === (bundle === ADDON) && new RegExp(`\\d more|[ /]${path.split('/').at(-1)}[,.]`).test(message);
 
 function verifyHeld(testbed, hub, complain) {
   const { restores, releases } = testbed;

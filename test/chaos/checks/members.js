@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { restClient } from '../../support/rest.js';
 import { isCopied, PRUNING } from '../changes/copies.js';
 import { THEIRS } from '../changes/namespaces.js';
-import { conditionOf, find, isLive, keyOf, list, valueOf } from '../hub.js';
+import { conditionOf, find, isLive, keyOf, list } from '../hub.js';
+import { lacksKubeconfig, readMember } from '../members.js';
 
 const matches = ({ matchLabels = {} }, { metadata }) =>
   Object.entries(matchLabels).every(([key, value]) => metadata.labels?.[key] === value);
@@ -13,17 +13,7 @@ function contentOf({ metadata: { labels = {}, annotations = {} } }) {
   return Object.fromEntries([...Object.entries(labels), ...Object.entries(annotations)].filter(own));
 }
 
-/** The member's namespaces and ConfigMaps. */
-async function contentsOf(cluster, testbed, hub) {
-  const read = (api) => Promise.all([list(api, 'namespaces'), list(api, 'configmaps')]);
-  const known = [...testbed.members, testbed.agentMember].find(({ place }) => find([cluster], place));
-  if (known) return read(known.api);
-  const { namespace, name } = cluster.metadata;
-  const secret = find(hub.secrets, { namespace, name: `${name}-kubeconfig` });
-  if (!secret) throw new Error(`${keyOf(cluster)} has no kubeconfig Secret`);
-  const api = restClient(valueOf(secret));
-  return read(api).finally(api.close);
-}
+const contentsOf = (api) => Promise.all([list(api, 'namespaces'), list(api, 'configmaps')]);
 
 /** Checks that a member has exactly what the pruning Propagations send. Returns the number of ConfigMaps compared. */
 function compareCopies(hub, member, say) {
@@ -48,8 +38,7 @@ async function verify(testbed, hub, complain) {
     const { metadata, spec } = cluster;
     const say = (text) => complain(`${keyOf(cluster)}: ${text}`);
     const condition = (type) => conditionOf(cluster, type);
-    // The hub may have restarted between the creation of a member and that of its Secret.
-    if (spec.imported && !find(hub.secrets, { ...metadata, name: `${metadata.name}-kubeconfig` })) {
+    if (lacksKubeconfig(hub, cluster)) {
       if (condition('Ready')?.status === 'True') say('is Ready without a kubeconfig');
       continue;
     }
@@ -59,7 +48,7 @@ async function verify(testbed, hub, complain) {
         say(`${type} is ${JSON.stringify(condition(type))}`);
     }
 
-    const [actual, configMaps] = await contentsOf(cluster, testbed, hub);
+    const [actual, configMaps] = await readMember(testbed, hub, cluster, contentsOf);
     const rules = hub.propagations.filter((each) => matches(each.spec.clusterSelector, cluster));
     for (const namespace of hub.namespaces.filter(isLive)) {
       const { name, labels } = namespace.metadata;

@@ -10,6 +10,10 @@ const published = (hub) => ({
   Namespace: [hub.namespaces, true],
   Gadget: [hub.gadgets, true],
   Propagation: [hub.propagations, false],
+  FleetBundle: [hub.fleetbundles, true],
+  BundleContent: [hub.bundlecontents, false],
+  BundleRevision: [hub.bundlerevisions, false],
+  BundleRollout: [hub.bundlerollouts, false],
   Secret: [hub.secrets, false],
   ConfigMap: [hub.configmaps.filter(isChild), false],
 });

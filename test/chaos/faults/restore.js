@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { stopCluster } from '../../../dist/src/dev/folder/layout.js';
 import { digest } from '../../../dist/src/platform/text/json.js';
 import { until } from '../../support/until.js';
+import { partsIn } from '../changes/addon.js';
 import { makeShop } from '../changes/copies.js';
 import { ignoreExpected, isLive, pathOf, snapshot } from '../hub.js';
 
@@ -19,10 +20,12 @@ async function copy(from, to) {
 }
 
 /** etcd is frozen meanwhile, so that the copy is of one instant, as a volume's snapshot is. */
-async function backUp({ stack }) {
+async function backUp(testbed) {
+  const { stack } = testbed;
   const { data, backup } = foldersOf(stack);
   const pid = await stack.servers.etcd.pid();
   process.kill(pid, 'SIGSTOP');
+  testbed.backupAt = Date.now();
   await copy(data, backup).finally(() => process.kill(pid, 'SIGCONT'));
 }
 
@@ -51,16 +54,17 @@ function recordRestore(testbed, at, before, after) {
   const { dropped, forced, forgotten, restores } = testbed;
   const objectsIn = (hub) => Object.values(hub).flat();
   const pathsIn = (hub) =>
-    new Set(
-      ['namespaces', 'configmaps'].flatMap((plural) =>
+    new Set([
+      ...['namespaces', 'configmaps'].flatMap((plural) =>
         hub[plural].filter(isLive).map(({ metadata }) => pathOf(plural, metadata)),
       ),
-    );
+      ...partsIn(hub),
+    ]);
   const restored = pathsIn(after);
   const revived = new Set([...dropped].filter((path) => restored.has(path)));
   const lost = new Set([...pathsIn(before)].filter((path) => !restored.has(path) && !dropped.has(path)));
   for (const path of revived) dropped.delete(path);
-  restores.push({ at, lost, revived, settledAt: Infinity });
+  restores.push({ at, backupAt: testbed.backupAt, lost, revived, settledAt: Infinity });
 
   const uids = new Set(objectsIn(after).map(({ metadata }) => metadata.uid));
   for (const object of objectsIn(before))
