@@ -73,6 +73,10 @@ export function verifyWaves(testbed, hub, complain) {
   );
 }
 
+/** The `status.bundles` in a JSON Patch or a merge patch of a MemberCluster. */
+const entriesIn = (patch) =>
+  (Array.isArray(patch) ? patch.find(({ path }) => path === '/status/bundles')?.value : patch.status?.bundles) ?? [];
+
 /** Each time that a role told the hub that a member is healthy in a rollout: `{ place, revision, at }`. */
 function claimsOf({ replicas }) {
   const writes = replicas.flatMap(({ hub }) => hub.requests).filter(({ body }) => body);
@@ -83,7 +87,7 @@ function claimsOf({ replicas }) {
   const byDigest = new Map(templates.map(({ digest, template }) => [digest, revisionOf(template.manifests[0].object)]));
   return writes.flatMap(({ path, body, at }) => {
     const [, namespace, name] = /\/namespaces\/([^/]+)\/memberclusters\/([^/]+)\/status$/.exec(path) ?? [];
-    return (name ? (JSON.parse(body).status?.bundles ?? []) : [])
+    return (name ? entriesIn(JSON.parse(body)) : [])
       .filter((entry) => entry.name in ROLLOUTS && entry.phase === 'Healthy')
       .map(({ digest }) => ({ place: `${namespace}/${name}`, revision: byDigest.get(digest), at }));
   });
