@@ -176,7 +176,7 @@ export class Testbed {
     const write = (name, lines) =>
       writeFile(
         join(dir, name),
-        lines.map((line) => `${line}\n`),
+        Buffer.concat(lines.map((line) => Buffer.from(`${line}\n`))),
       );
     const requests = (proxy) => proxy.requests.map((request) => JSON.stringify(request));
     await write('timeline.log', this.timeline);
