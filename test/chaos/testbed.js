@@ -174,10 +174,7 @@ export class Testbed {
   async keepLogs() {
     const dir = await mkdtemp(join(tmpdir(), 'chaos-logs-'));
     const write = (name, lines) =>
-      writeFile(
-        join(dir, name),
-        Buffer.concat(lines.map((line) => Buffer.from(`${line}\n`))),
-      );
+      writeFile(join(dir, name), Buffer.concat(lines.map((line) => Buffer.from(`${line}\n`))));
     const requests = (proxy) => proxy.requests.map((request) => JSON.stringify(request));
     await write('timeline.log', this.timeline);
     await write(
