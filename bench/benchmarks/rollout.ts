@@ -72,6 +72,7 @@ async function run({ size, small, say, rig: open }: Trial): Promise<Outcome> {
   const [watcher, worker] = [rig.role(['watcher']), rig.role(['worker']), rig.role(['courier'])];
   const [members] = await Promise.all([simulate(rig, size), worker.says(/taking work/)]);
   await importMembers(rig, members.kubeconfigs, members.timeout);
+  say(`  ${size} members are ready`);
 
   let version = 0;
   const release = async (waves?: object[]): Promise<Release> => {

@@ -154,6 +154,54 @@ spec:
                     name:
                       type: string
                       description: The wave's name.
+                    clusterSelector:
+                      description: Its selector then.
+                      type: object
+                      properties:
+                        matchLabels:
+                          description: Labels that must all be there, with these values.
+                          maxProperties: 64
+                          x-kubernetes-validations:
+                            - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                              message: each key must be a label key, such as team or example.com/team
+                          type: object
+                          additionalProperties:
+                            type: string
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                        matchExpressions:
+                          description: Requirements that must all hold.
+                          maxItems: 64
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - key
+                              - operator
+                            x-kubernetes-validations:
+                              - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                message: give values with In and NotIn, and none with Exists and DoesNotExist
+                            properties:
+                              key:
+                                type: string
+                                maxLength: 317
+                                description: The label's key.
+                                pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                              operator:
+                                type: string
+                                enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                description: How the label relates to the values.
+                              values:
+                                description: For In and NotIn only.
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 63
+                                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                     soakingSince:
                       description: Since when it has been healthy.
                       type: string

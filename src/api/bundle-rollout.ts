@@ -10,6 +10,7 @@ const revision = z.object({
 });
 
 const waveName = z.string().describe("The wave's name.");
+const wave = z.object({ name: waveName, clusterSelector: labelSelector.optional().describe('Its selector then.') });
 
 export const BundleRollout = defineKind({
   apiVersion: 'clusterbus.io/v1alpha1',
@@ -26,14 +27,9 @@ export const BundleRollout = defineKind({
       specDigest: templateDigest
         .optional()
         .describe("The digest of the FleetBundle's template. After an undo, it differs from the newest revision's."),
-      passed: z
-        .array(z.object({ name: waveName, clusterSelector: labelSelector.optional().describe('Its selector then.') }))
-        .max(16)
-        .optional()
-        .describe('The waves that the newest revision has passed, in order.'),
-      wave: z
-        .object({
-          name: waveName,
+      passed: z.array(wave).max(16).optional().describe('The waves that the newest revision has passed, in order.'),
+      wave: wave
+        .extend({
           soakingSince: z.string().optional().describe('Since when it has been healthy.'),
           relapses: z.int().min(0).optional().describe('How often it lost its health during the soak.'),
         })

@@ -34,6 +34,11 @@ export interface Census {
 /** An admitted member that a list lacks for this many milliseconds has been deleted. */
 export const LONGEST_LAG = 30_000;
 
+const LONGEST_MESSAGE = 400;
+
+/** The buffer mends a character that the cut has split, which the hub would store as another. */
+const shortened = (text: string): string => Buffer.from(text.slice(0, LONGEST_MESSAGE)).toString();
+
 export const isLive = ({ metadata }: MemberCluster): boolean => !metadata.deletionTimestamp;
 
 export function censusOf(
@@ -60,9 +65,9 @@ export function censusOf(
     const wave = admission && reached.includes(admission.wave) ? admission.wave : waveOf(bundle, cluster).name;
     const name = `${cluster.metadata.namespace ?? ''}/${cluster.metadata.name}`;
     const joiner = !admission && !isRestored && hasJoined(record, cluster, entry);
-    byWave
-      .get(wave)
-      ?.push({ cluster, name, id, entry, admission, joiner, ...standingOf(situation, cluster, admission) });
+    const standing = standingOf(situation, cluster, admission);
+    const message = standing.message && shortened(standing.message);
+    byWave.get(wave)?.push({ cluster, name, id, entry, admission, joiner, ...standing, message });
   }
 
   const waves = wavesOf(bundle).map((wave) => {

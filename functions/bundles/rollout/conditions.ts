@@ -3,7 +3,7 @@ import type { Condition, FleetBundle, MemberCluster } from 'clusterbus';
 import type { Census, Member } from './census.js';
 import { awaitsRollback, entryOf } from './members.js';
 import { isComplete, type RolloutRecord } from './record.js';
-import { LONGEST_MESSAGE, type Report } from './report.js';
+import type { Report } from './report.js';
 import { hasEvidence, isShaken } from './waves.js';
 
 export type ConditionReport = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
@@ -23,8 +23,7 @@ interface Facts {
 
 export const counted = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
 
-const quote = (member: Member | undefined): string =>
-  member?.message ? ` ${member.name}: ${member.message.slice(0, LONGEST_MESSAGE)}` : '';
+const quote = (member: Member | undefined): string => (member?.message ? ` ${member.name}: ${member.message}` : '');
 
 const countsText = ({ healthy, members, progressing, waiting, failed, offline }: Report): string =>
   `${healthy} of ${counted(members, 'member')} healthy, ${progressing} progressing, ${waiting} waiting, ${failed} failed, ${offline} offline.`;

@@ -27,7 +27,6 @@ export interface Decision {
 
 /** A wave that loses its health this often during its soak has failed. Without a limit, it could soak for ever. */
 export const MOST_RELAPSES = 5;
-const LONGEST_MESSAGE = 600;
 
 /** The record after one step, and the members that the step admits. */
 type Step = RolloutRecord & { admitted?: [string, Admission][] };
@@ -54,16 +53,18 @@ function withAdmissions(next: Step, census: Census): RolloutRecord {
   return { ...record, admissions: all.length > 0 ? packAdmissions(all) : undefined };
 }
 
-/** A wave counts as passed only while it, and each wave before it, has the name and the selector that it had then. */
+/**
+ * A wave counts as begun or passed only while it, and each wave before it, has the name and the selector that it had
+ * then. Otherwise a wider selector would give the revision to members that no limit has counted.
+ */
 function followEdits(bundle: FleetBundle, record: RolloutRecord): RolloutRecord {
   const waves = wavesOf(bundle);
   const { passed = [], wave } = record;
-  const changed = passed.findIndex(
+  const changed = [...passed, ...(wave ? [wave] : [])].findIndex(
     ({ name, clusterSelector = {} }, index) =>
       name !== waves[index]?.name || digestOf(clusterSelector) !== digestOf(waves[index].clusterSelector ?? {}),
   );
-  if (changed >= 0) return { ...record, passed: passed.slice(0, changed), wave: undefined };
-  return wave && wave.name !== waves[passed.length]?.name ? { ...record, wave: undefined } : record;
+  return changed < 0 ? record : { ...record, passed: passed.slice(0, changed), wave: undefined };
 }
 
 /** One step of the newest revision's rollout, or `undefined` if it must wait. */
@@ -90,8 +91,9 @@ function nextStep(situation: Situation, census: Census): Step | undefined {
     census.members.some(({ ahead }) => ahead) ||
     census.waves.slice(0, passed.length).some(isShaken);
   if (isHeldUp) return undefined;
+  const { name, clusterSelector } = wave.wave;
   if (!record.wave)
-    return isApproved(bundle, record, wave.wave) ? { ...record, wave: { name: wave.wave.name } } : undefined;
+    return isApproved(bundle, record, wave.wave) ? { ...record, wave: { name, clusterSelector } } : undefined;
   return record.wave.soakingSince ? passIfSoaked(situation, wave) : fillWave(situation, census, wave);
 }
 
@@ -132,7 +134,7 @@ function followSoak(situation: Situation, census: Census, wave: WaveCensus): Rol
   );
   const unhealthy = [...admittedIn(wave, 'progressing', 'failed'), ...relapsed];
   if (unhealthy.length <= wave.maxFailed && hasEvidence(census, wave)) return undefined;
-  const next = { ...record, wave: { name, relapses: relapses + 1 } };
+  const next = { ...record, wave: { ...record.wave, soakingSince: undefined, relapses: relapses + 1 } };
   if (relapses + 1 < MOST_RELAPSES) return next;
   const last = unhealthy[0] ? `, last on ${unhealthy[0].name}` : '';
   return fail(
@@ -151,7 +153,7 @@ function fail({ bundle, record, stored, now }: Situation, cause: string): Rollou
   const wanted = bundle.spec.rollout.onFailure === 'Rollback';
   const rollback = wanted && record.stable !== undefined && stored.has(record.stable.digest);
   const lacking = record.stable ? "the stable revision's BundleRevision has been deleted" : 'no revision is stable yet';
-  const message = `${wanted && !rollback ? `No rollback, because ${lacking}. ` : ''}${cause}`.slice(0, LONGEST_MESSAGE);
+  const message = wanted && !rollback ? `No rollback, because ${lacking}. ${cause}` : cause;
   const ended = withNewest(record, { outcome: rollback ? 'RolledBack' : 'Halted', endedAt: timeText(now), message });
   const wave = record.wave && { ...record.wave, soakingSince: undefined };
   return { ...ended, wave, failure: { rollback, policy: policyDigest(bundle) } };
@@ -173,7 +175,7 @@ function mayResume({ bundle, record }: Situation, census: Census): boolean {
 
 function resume({ record }: Situation): RolloutRecord {
   const open = withNewest(record, { outcome: undefined, endedAt: undefined, message: undefined });
-  return { ...open, wave: record.wave && { name: record.wave.name }, failure: undefined };
+  return { ...open, wave: record.wave && { ...record.wave, relapses: undefined }, failure: undefined };
 }
 
 function wakeAtOf({ record, now }: Situation, { members, unlisted, waves }: Census): number | undefined {

@@ -12,7 +12,6 @@ export type Counts = Record<State | 'members', number>;
 export type Report = Omit<Status, 'conditions'> & Counts & Required<Pick<Status, 'waves' | 'failures'>>;
 
 const NAMED = 5;
-export const LONGEST_MESSAGE = 400;
 
 function countsOf(members: readonly Member[]): Counts {
   const counts = { members: members.length, healthy: 0, progressing: 0, waiting: 0, failed: 0, offline: 0 };
@@ -66,9 +65,7 @@ export function reportOf(bundle: FleetBundle, record: RolloutRecord, census: Cen
     phase: phaseOf(bundle, record, census, waves),
     ...countsOf(census.members),
     waves,
-    failures: failed
-      .slice(0, NAMED)
-      .map(({ name, message = '' }) => ({ cluster: name, message: message.slice(0, LONGEST_MESSAGE) })),
+    failures: failed.slice(0, NAMED).map(({ name, message = '' }) => ({ cluster: name, message })),
     history: record.history,
   };
 }

@@ -317,8 +317,11 @@ describe('what people do', () => {
     expect(versions(world)).toEqual(['good-1', 'good-1']);
   });
 
-  test('widening a passed wave lets nobody past its limits', () => {
-    const world = fleet(['a1', 'b1', 'b2'], { waves: [ring('a'), { ...REST, approval: true }] });
+  test.each([
+    ['has passed', undefined],
+    ['soaks', '1m'],
+  ])('widening a wave that %s lets nobody past its limits', (_, soak) => {
+    const world = fleet(['a1', 'b1', 'b2'], { waves: [ring('a', { soak }), { ...REST, approval: true }] });
     roll(world, 'good-2');
     world.editPolicy({ waves: [{ name: 'a', clusterSelector: {}, maxConcurrent: 1 }, REST] });
     expect(world.targetOf('b1').revision).toBe(1);
