@@ -83,7 +83,14 @@ export class Collection {
     if (this.has(metadata)) throw new ApiError(409, 'AlreadyExists', `"${metadata.name}" already exists`);
     if (metadata.uid) throw new ApiError(409, 'Conflict', `no object has the UID ${metadata.uid}`);
     const creationTimestamp = new Date().toISOString().replace(/\.\d+/, '');
-    const set = { uid: `uid-${version}`, creationTimestamp, managedFields: [{ manager, fieldsV1: {} }] };
+    // A courier that repeats a task knows its own object by who has written the labels.
+    const labels = Object.fromEntries(Object.keys(metadata.labels ?? {}).map((key) => [`f:${key}`, {}]));
+    const fieldsV1 = { 'f:metadata': { 'f:labels': labels } };
+    const set = {
+      uid: `uid-${version}`,
+      creationTimestamp,
+      managedFields: [{ manager, operation: 'Apply', fieldsV1 }],
+    };
     return this.#store(undefined, { ...object, metadata: { ...metadata, ...set } });
   }
 
