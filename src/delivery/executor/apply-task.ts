@@ -2,7 +2,7 @@ import { Namespace } from '../../api/core.js';
 import { ApiError } from '../../platform/kube/api-error.js';
 import { kindId } from '../../platform/kube/kind-name.js';
 import type { Reference } from '../../platform/kube/object.js';
-import { NO_OBJECT } from '../inventory/inventory.js';
+import { labelsToKeep, NO_OBJECT } from '../inventory/inventory.js';
 import { OWNER } from '../inventory/owner.js';
 import { fillSecret } from '../secrets/fill.js';
 import { afterTask, lastToken } from '../wire/history.js';
@@ -18,11 +18,6 @@ import { refusalToCreate } from './refusals.js';
 import { groupOf } from './sent-annotation.js';
 import { hasRun, isBlankAccount, isCrd, isDefaultAccount, isJob, isReplaceable } from './special-kinds.js';
 import { forEachItem, type Item, type TaskContext, TaskRefused } from './task-context.js';
-
-/**
- * The inventory keeps an object's labels up to this size, so that a sender can later tell which selectors matched it.
- */
-const MOST_LABEL_BYTES = 1024;
 
 /** Takes in the history of a task. Throws `TaskRefused` if the task comes from a copy of the member's hub. */
 export async function followHistory({ opened, options: { fn, history, original } }: TaskContext): Promise<void> {
@@ -165,7 +160,7 @@ function entryFor({ opened, options }: TaskContext, { manifest }: Item): Invento
   if (entry.gone && !hasRun(entry)) inventory.update(entry, NO_OBJECT);
   return inventory.update(entry, {
     apiVersion,
-    labels: Buffer.byteLength(JSON.stringify(labels)) <= MOST_LABEL_BYTES ? labels : undefined,
+    labels: labelsToKeep(labels),
     inherited: undefined,
     counted: undefined,
     obsolete: undefined,

@@ -222,3 +222,9 @@ export class Inventory {
     this.#partOf.set(entry, number);
   }
 }
+
+const MOST_LABEL_BYTES = 1024;
+
+/** An entry keeps its object's labels if they are few, so that a sender can later tell which selectors matched it. */
+export const labelsToKeep = (labels: Record<string, string>): InventoryEntry['labels'] =>
+  Buffer.byteLength(JSON.stringify(labels)) <= MOST_LABEL_BYTES ? labels : undefined;

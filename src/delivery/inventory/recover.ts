@@ -1,10 +1,12 @@
 import { hasCode } from '../../platform/kube/api-error.js';
+import { managersOf } from '../../platform/kube/managed-fields.js';
 import type { KubeObject } from '../../platform/kube/object.js';
-import { originOf } from '../executor/objects.js';
+import { MANAGED_LABEL, originOf } from '../executor/objects.js';
+import { ownFields } from '../executor/ownership.js';
 import { groupOf, sentOf } from '../executor/sent-annotation.js';
 import { includes, lastToken, stepOf } from '../wire/history.js';
 import type { InventoryEntry } from '../wire/inventory-report.js';
-import type { Inventory } from './inventory.js';
+import { type Inventory, labelsToKeep } from './inventory.js';
 
 /**
  * Adds entries for the objects that an executor made and had not written behind when it stopped. Such an object names
@@ -24,8 +26,8 @@ export function recover(inventory: Inventory, objects: readonly KubeObject[]): I
       const { namespace, name, uid } = metadata;
       const { sender, note, inherited } = pattern;
       try {
-        const origin = originOf(object);
-        recovered.push(inventory.add({ sender, fn, apiVersion, kind, namespace, name, uid, origin, note, inherited }));
+        const found = { uid, origin: originOf(object), labels: labelsToKeep(labelsSentBy(fn, object)) };
+        recovered.push(inventory.add({ sender, fn, apiVersion, kind, namespace, name, note, inherited, ...found }));
       } catch (error) {
         if (!hasCode(error, 400, 413)) throw error;
       }
@@ -38,4 +40,10 @@ export function recover(inventory: Inventory, objects: readonly KubeObject[]): I
     }
   }
   return recovered;
+}
+
+function labelsSentBy(fn: string, object: KubeObject): Record<string, string> {
+  const own = ownFields(managersOf(object), fn)['f:metadata']?.['f:labels'] ?? {};
+  const labels = Object.entries(object.metadata.labels ?? {});
+  return Object.fromEntries(labels.filter(([key]) => key !== MANAGED_LABEL && `f:${key}` in own));
 }

@@ -26,3 +26,13 @@ describe.each([
     expect(needsRelease(inventory.lineages.get('f'), history)).toBe(held);
   });
 });
+
+test('a recovered entry has the labels that were sent, so that other selectors do not block its deletion', () => {
+  const inventory = new Inventory('', undefined, new Map());
+  inventory.add(STORED);
+  const object = unrecorded('aaaaaaaa:2');
+  object.metadata.labels = { tier: 'shop', theirs: 'x', 'clusterbus.io/managed': 'created' };
+  const fieldsV1 = { 'f:metadata': { 'f:labels': { 'f:tier': {}, 'f:clusterbus.io/managed': {} } } };
+  object.metadata.managedFields = [{ manager: 'clusterbus-task/f', operation: 'Apply', fieldsV1 }];
+  expect(recover(inventory, [object]).map(({ labels }) => labels)).toEqual([{ tier: 'shop' }]);
+});
