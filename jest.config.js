@@ -18,6 +18,8 @@ const UNIT = '/test/unit/.*\\.test\\.js$';
 const SLOW = '\\.slow\\.test\\.js$';
 // These hold the roles to deadlines or to short leases, so no other suite may take the processor from them.
 const ALONE = '/(deadlines|chaos)\\.slow\\.test\\.js$';
+// This checks the benchmarks, and not the product. It takes too long for CI.
+const BENCH = '/bench\\.slow\\.test\\.js$';
 // These start a Docker engine and nodes. Each takes the whole machine.
 const CONTAINERS = '/test/e2e/containers/.*\\.test\\.js$';
 
@@ -37,7 +39,8 @@ export default {
       testRegex: '\\.test\\.js$',
       testPathIgnorePatterns: [UNIT, SLOW, CONTAINERS],
     },
-    { ...withServers, displayName: 'slow', testRegex: SLOW, testPathIgnorePatterns: [ALONE] },
+    { ...withServers, displayName: 'slow', testRegex: SLOW, testPathIgnorePatterns: [ALONE, BENCH] },
+    { ...shared, displayName: 'bench', testRegex: BENCH },
     { ...withServers, displayName: 'alone', testRegex: ALONE },
     { ...shared, displayName: 'e2e', testRegex: CONTAINERS },
   ],

@@ -1,7 +1,7 @@
 import Sequencer from '@jest/test-sequencer';
 
 /** The suites that take longest, longest first. */
-const LONGEST = ['bench.slow', 'package.slow', 'control-plane.slow', 'install.slow', 'dev-fleet.slow'];
+const LONGEST = ['package.slow', 'control-plane.slow', 'install.slow', 'dev-fleet.slow'];
 
 /**
  * Starts the longest suites first, so that no processor is idle while the last one ends. Jest does that by itself only

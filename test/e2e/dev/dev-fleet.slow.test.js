@@ -63,7 +63,8 @@ test('after a kill the next start brings the members back, runs a function, and 
     '--apply',
     save('a.json', JSON.stringify(greeting('hello', 'world'))),
   ];
-  const running = dev.start(files);
+  // This also applies the demo's bundle again, which the last test left rolled back.
+  const running = dev.start(['--demo', ...files]);
   await dev.printed(running, 'Ctrl-C stops');
   const hub = dev.client();
   expect((await hub.get('/api/v1/namespaces/default/configmaps/hello')).data).toEqual({ to: 'world' });
