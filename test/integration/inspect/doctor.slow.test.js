@@ -49,6 +49,7 @@ test('without hub and bus it names both causes, and skips the rest', async () =>
       /^skipped roles: it needs the bus/,
       /^skipped functions/,
       /^skipped fleet/,
+      /^skipped bundles/,
     ),
   );
 });
