@@ -16,7 +16,8 @@ const GUIDE = 'docs/guides/bundles.md';
 const DEPLOYMENT = '/apis/apps/v1/namespaces/web/deployments/web';
 
 const blocksIn = (language) => blocksOf(GUIDE).flatMap((block) => (block.language === language ? block.text : []));
-const [bundle, remoteChart] = blocksIn('yaml');
+const [bundle] = blocksIn('yaml');
+const remoteChart = blocksIn('yaml').find((text) => text.includes('repo:'));
 const [create, install, check, read] = blocksIn('sh');
 
 const stack = useStack({ propagation: false });
