@@ -100,7 +100,10 @@ export class HubSecrets {
     return [...revisions.values()];
   }
 
-  #get<T extends KubeObject>({ apiVersion, kind }: Kind<T>, { namespace, name }: NamespacedName): Promise<T | undefined> {
+  #get<T extends KubeObject>(
+    { apiVersion, kind }: Kind<T>,
+    { namespace, name }: NamespacedName,
+  ): Promise<T | undefined> {
     const { hub, signal } = this;
     const read = (): Promise<T | undefined> => hub.get({ apiVersion, kind, metadata: { namespace, name } }, { signal });
     return this.#reads.get(`${kind} ${namespace ?? ''}/${name}`, () => this.#limit(read));
@@ -139,6 +142,7 @@ function findingOf(from: NamespacedName, secret: Secret | undefined): Finding {
     refusal: { code: 403, reason: 'SecretNotDeliverable', message },
   });
   if (!isDeliverable(secret)) return refused(`the hub's ${named} may not leave the hub: give it ${label}`);
-  if (type === ACCOUNT_TOKEN) return refused(`the hub's ${named} is a ServiceAccount's token, which never leaves the hub`);
+  if (type === ACCOUNT_TOKEN)
+    return refused(`the hub's ${named} is a ServiceAccount's token, which never leaves the hub`);
   return { ...seen, content: { type, data } };
 }

@@ -89,7 +89,7 @@ export class SealedSecrets implements SecretSource {
     const { uid } = this.context.member;
     const parts: Uint8Array[] = [];
     let firstVersion: string | undefined;
-    for (let offset = 0; ; ) {
+    for (let offset = 0; ;) {
       const key = recipient.publicKey;
       const reply = await this.#call({ v: 1, uid, type: 'part', request, key, offset }, partReplySchema);
       if ('refusal' in reply) return reply;

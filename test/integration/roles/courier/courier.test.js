@@ -332,34 +332,31 @@ describe('the courier', () => {
     ['killed', 'kill', {}],
     // With this lease, only a courier that hands it back meets the deadline.
     ['stopped', 'stop', { CLUSTERBUS_LEASE: '60s' }],
-  ])(
-    "G4: when a member's courier is %s, another goes on in order, and writes no status",
-    async (name, end, env) => {
-      const { resourceVersion } = (await stack.hub.get(`${MEMBERS}/edge.1`)).metadata;
-      await courier.stop();
-      const couriers = [stack.role(['courier'], env), stack.role(['courier'], env)];
-      await sharing(couriers);
-      const serving = courierOf('edge.1', couriers);
-      const ids = Array.from({ length: 60 }, (_, step) => `${name}-${step}`);
-      const answered = () => heard.results.map(({ id }) => id).filter((id) => ids.includes(id));
-      const ended = new Promise((resolve) => {
-        stack.nats.subscribe('clusterbus.results.>', { max: 1, callback: () => resolve(serving[end]()) });
-      });
-      const publish = (id) => publishTask(stack, 'edge.1', [namespace(name, { labels: { id } })], { id });
-      await Promise.all(ids.slice(0, -1).map(publish));
-      await ended;
-      await stack.nats.flush();
-      const before = answered().length;
-      // So that one is left, however late the signal came.
-      await publish(ids.at(-1));
-      await until(() => answered().length > before, { timeout: 20_000 });
-      await answerTo(heard, ids.at(-1));
-      expect(answered().filter((id, index, all) => id !== all[index - 1])).toEqual(ids);
-      expect((await held(name)).labels.id).toBe(ids.at(-1));
-      expect((await stack.hub.get(`${MEMBERS}/edge.1`)).metadata.resourceVersion).toBe(resourceVersion);
-      courier = couriers.find((each) => each !== serving);
-    },
-  );
+  ])("G4: when a member's courier is %s, another goes on in order, and writes no status", async (name, end, env) => {
+    const { resourceVersion } = (await stack.hub.get(`${MEMBERS}/edge.1`)).metadata;
+    await courier.stop();
+    const couriers = [stack.role(['courier'], env), stack.role(['courier'], env)];
+    await sharing(couriers);
+    const serving = courierOf('edge.1', couriers);
+    const ids = Array.from({ length: 60 }, (_, step) => `${name}-${step}`);
+    const answered = () => heard.results.map(({ id }) => id).filter((id) => ids.includes(id));
+    const ended = new Promise((resolve) => {
+      stack.nats.subscribe('clusterbus.results.>', { max: 1, callback: () => resolve(serving[end]()) });
+    });
+    const publish = (id) => publishTask(stack, 'edge.1', [namespace(name, { labels: { id } })], { id });
+    await Promise.all(ids.slice(0, -1).map(publish));
+    await ended;
+    await stack.nats.flush();
+    const before = answered().length;
+    // So that one is left, however late the signal came.
+    await publish(ids.at(-1));
+    await until(() => answered().length > before, { timeout: 20_000 });
+    await answerTo(heard, ids.at(-1));
+    expect(answered().filter((id, index, all) => id !== all[index - 1])).toEqual(ids);
+    expect((await held(name)).labels.id).toBe(ids.at(-1));
+    expect((await stack.hub.get(`${MEMBERS}/edge.1`)).metadata.resourceVersion).toBe(resourceVersion);
+    courier = couriers.find((each) => each !== serving);
+  });
 
   test("G9: a courier leaves another hub's bus alone", async () => {
     await courier.stop();
