@@ -33,6 +33,21 @@ export const labelValue = matching(`^(${LABEL_NAME})?$`, 63);
 /** Text of at most this length, all of which the pattern matches. */
 export const text = (length: number, pattern: string): z.ZodString => matching(`^(${pattern})$`, length);
 
+export const count = (description: string): z.ZodInt => z.int().min(0).describe(description);
+
+/** For a status: a few members, each with a message that `description` describes. */
+export const firstMembers = (
+  description: string,
+): z.ZodArray<z.ZodObject<Record<'cluster' | 'message', z.ZodString>>> =>
+  z
+    .array(
+      z.object({
+        cluster: z.string().describe('NAMESPACE/NAME of the MemberCluster.'),
+        message: z.string().describe(description),
+      }),
+    )
+    .max(5);
+
 const quantities = z.record(z.string(), z.union([z.int(), z.string()])).optional();
 
 /** A container's resource requests and limits. */

@@ -5,7 +5,9 @@ import { onRemoval } from './delivery-rules.js';
 import {
   AGE_COLUMN,
   conditionColumn,
+  count,
   dnsLabel,
+  firstMembers,
   labelSelector,
   messageColumn,
   objectName,
@@ -72,8 +74,6 @@ const rollout = z.object({
     .describe('Halt admits no more members. Rollback also returns those that were touched to the stable revision.'),
   paused: z.boolean().default(false).describe('Admits no more members. Repair goes on.'),
 });
-
-const count = (description: string) => z.int().min(0).describe(description);
 
 const counts = {
   members: count('The members that it selects: the sum of healthy, progressing, waiting, failed and offline.'),
@@ -166,15 +166,7 @@ export const FleetBundle = defineKind({
       )
       .max(16)
       .describe('The waves, in order.'),
-    failures: z
-      .array(
-        z.object({
-          cluster: z.string().describe('NAMESPACE/NAME of the MemberCluster.'),
-          message: z.string().describe('The start of what has failed there.'),
-        }),
-      )
-      .max(5)
-      .describe('The first failed members, by name.'),
+    failures: firstMembers('The start of what has failed there.').describe('The first failed members, by name.'),
     history: rolloutHistory,
   }),
 });

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Manifest } from '../platform/kube/object.js';
 import { defineKind, type ObjectOf } from '../sdk/kind.js';
 import { deliveryRule, drift, onRemoval } from './delivery-rules.js';
-import { AGE_COLUMN, conditionColumn, dnsLabel, labelSelector, rules, text } from './fields.js';
+import { AGE_COLUMN, conditionColumn, count, dnsLabel, firstMembers, labelSelector, rules, text } from './fields.js';
 
 const resource = z.object({
   apiVersion: z
@@ -19,8 +19,6 @@ const resource = z.object({
 });
 
 const keyPatterns = z.array(text(317, '[-A-Za-z0-9_./*]+')).max(64).optional();
-
-const count = (description: string) => z.int().min(0).describe(description);
 
 export const Propagation = defineKind({
   apiVersion: 'clusterbus.io/v1alpha1',
@@ -87,25 +85,11 @@ export const Propagation = defineKind({
     failed: count('Members that refused some of its objects, or all if one of its kinds cannot be read on the hub.'),
     offline: count('Members whose Ready condition is False.'),
     held: count('Members on which deletions of its objects are held.'),
-    failures: z
-      .array(
-        z.object({
-          cluster: z.string().describe('NAMESPACE/NAME of the MemberCluster.'),
-          message: z.string().describe('The start of what has failed there.'),
-        }),
-      )
-      .max(5)
-      .describe('The first failed members, by name.'),
+    failures: firstMembers('The start of what has failed there.').describe('The first failed members, by name.'),
     healthy: count('Members on which all its workloads are healthy. Set only if it names a kind of workload.'),
-    unhealthy: z
-      .array(
-        z.object({
-          cluster: z.string().describe('NAMESPACE/NAME of the MemberCluster.'),
-          message: z.string().describe('The first workloads that are not healthy there, and why.'),
-        }),
-      )
-      .max(5)
-      .describe('The first of the other members, beginning with those on which a workload has failed.'),
+    unhealthy: firstMembers('The first workloads that are not healthy there, and why.').describe(
+      'The first of the other members, beginning with those on which a workload has failed.',
+    ),
   }),
 });
 
