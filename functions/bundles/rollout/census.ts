@@ -1,7 +1,8 @@
 // The members that a bundle selects, sorted into its waves. Both the decision and the status begin with this.
 import type { FleetBundle, MemberCluster } from 'clusterbus';
+import { type Entry, entryOf } from '../member/entries.js';
 import { type Admission, admissionsOf, idOf } from './admissions.js';
-import { type Entry, entryOf, hasJoined, type Standing, standingOf } from './members.js';
+import { hasJoined, type Standing, standingOf } from './members.js';
 import { limitsOf, type Wave, waveOf, wavesOf } from './policy.js';
 import type { RolloutRecord } from './record.js';
 import { selectsMember } from './target.js';
@@ -60,7 +61,7 @@ export function censusOf(
     missing.delete(id);
     if (!isLive(cluster) || !selectsMember(bundle, cluster)) continue;
     const admission = admissions.get(id);
-    const entry = entryOf(bundle, cluster);
+    const entry = entryOf(cluster, bundle);
     // A member stays in the wave that admitted it, so a new label frees no place and hides no failure.
     const wave = admission && reached.includes(admission.wave) ? admission.wave : waveOf(bundle, cluster).name;
     const name = `${cluster.metadata.namespace ?? ''}/${cluster.metadata.name}`;

@@ -1,7 +1,8 @@
 // A FleetBundle's conditions. As kstatus, Flux and Argo CD expect, exactly one of Ready, Reconciling and Stalled is True.
 import type { Condition, FleetBundle, MemberCluster } from 'clusterbus';
+import { entryOf } from '../member/entries.js';
 import type { Census, Member } from './census.js';
-import { awaitsRollback, entryOf } from './members.js';
+import { awaitsRollback } from './members.js';
 import { isComplete, type RolloutRecord } from './record.js';
 import type { Report } from './report.js';
 import { hasEvidence, isShaken } from './waves.js';
@@ -123,12 +124,12 @@ export function heldOf(
   clusters: readonly MemberCluster[],
 ): { held: number; condition: ConditionReport } {
   const type = 'DeletionsHeld';
-  const holding = clusters.filter((cluster) => entryOf(bundle, cluster)?.held);
+  const holding = clusters.filter((cluster) => entryOf(cluster, bundle)?.held);
   const [first] = holding;
   if (!first)
     return { held: 0, condition: { type, status: 'False', reason: 'NothingHeld', message: 'No deletion is held.' } };
   const { namespace, name } = first.metadata;
-  const { heldReason = 'Held', heldMessage = '' } = entryOf(bundle, first) ?? {};
+  const { heldReason = 'Held', heldMessage = '' } = entryOf(first, bundle) ?? {};
   const message = `On ${counted(holding.length, 'member')}, such as ${namespace}/${name}. ${heldMessage}`;
   return { held: holding.length, condition: { type, status: 'True', reason: heldReason, message } };
 }

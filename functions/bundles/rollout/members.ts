@@ -1,12 +1,11 @@
 // Where one member stands in a rollout, judged from its MemberCluster and the record.
 import type { FleetBundle, MemberCluster } from 'clusterbus';
-import { runFailureOf } from '../member/entries.js';
+import { type Entry, entryOf, runFailureOf } from '../member/entries.js';
 import type { Admission } from './admissions.js';
 import { millisOf } from './policy.js';
 import { isAhead, isComplete, outranksRollout, type Revision, type RolloutRecord, sameRevision } from './record.js';
 import { isAvailable, readyOf } from './target.js';
 
-export type Entry = NonNullable<NonNullable<MemberCluster['status']>['bundles']>[number];
 export type State = 'healthy' | 'progressing' | 'waiting' | 'failed' | 'offline';
 
 export interface Standing {
@@ -20,9 +19,6 @@ export interface Standing {
   /** It has a revision that the hub does not know, and this rollout must leave it alone. */
   ahead?: boolean;
 }
-
-export const entryOf = (bundle: FleetBundle, { status }: MemberCluster): Entry | undefined =>
-  status?.bundles?.find(({ uid }) => uid === bundle.metadata.uid);
 
 const timeOf = (time: string | undefined): number => Date.parse(time ?? '') || 0;
 
@@ -58,7 +54,7 @@ export function standingOf(
   cluster: MemberCluster,
   admission: Admission | undefined,
 ): Standing {
-  const found = entryOf(bundle, cluster);
+  const found = entryOf(cluster, bundle);
   // What an entry says of any other revision is no evidence for this one.
   const entry = sameRevision(found, goalOf(record)) ? found : undefined;
   const available = isAvailable(cluster);

@@ -1,6 +1,6 @@
 // When a new revision begins: after an edit of the template, or a request to undo.
 import type { FleetBundle } from 'clusterbus';
-import { entryOf } from './members.js';
+import { entryOf } from '../member/entries.js';
 import { digestOf, type HistoryEntry, type RolloutRecord, type Situation } from './record.js';
 
 export const UNDO = 'clusterbus.io/undo';
@@ -47,7 +47,7 @@ export function beginRevision(
 
   // After a restore, members may have later numbers than the hub. Going past them is what lets this rollout admit them.
   const last = clusters.reduce(
-    (most, cluster) => Math.max(most, entryOf(bundle, cluster)?.revision ?? 0),
+    (most, cluster) => Math.max(most, entryOf(cluster, bundle)?.revision ?? 0),
     record.current?.revision ?? 0,
   );
   const current = { revision: last + 1, digest };

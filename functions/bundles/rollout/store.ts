@@ -9,8 +9,9 @@ import {
   type KubeObject,
   MemberCluster,
 } from 'clusterbus';
+import { entryOf } from '../member/entries.js';
 import { loadTemplate, TemplateError } from '../render/index.js';
-import { entryOf } from './members.js';
+import { isObject } from '../render/json.js';
 import { digestOf, isOwnedBy, revisionName, type RolloutRecord } from './record.js';
 
 type BundleContext = Context<FleetBundle>;
@@ -41,9 +42,7 @@ export const listMembers = (ctx: BundleContext): Promise<readonly MemberCluster[
 
 /** The merge patch from one value to another. */
 function patchBetween(before: unknown, after: unknown): unknown {
-  const isMap = (value: unknown): value is Record<string, unknown> =>
-    typeof value === 'object' && value !== null && !Array.isArray(value);
-  if (!isMap(before) || !isMap(after)) return after ?? null;
+  if (!isObject(before) || !isObject(after)) return after ?? null;
   const keys = Object.keys({ ...before, ...after });
   return Object.fromEntries(keys.map((key) => [key, patchBetween(before[key], after[key])]));
 }
@@ -101,6 +100,6 @@ export function neededDigests(
   { stable, history = [] }: RolloutRecord,
   clusters: readonly MemberCluster[],
 ): Set<string> {
-  const onMembers = clusters.map((cluster) => entryOf(bundle, cluster)).flatMap((entry) => [entry, entry?.staysAt]);
+  const onMembers = clusters.map((cluster) => entryOf(cluster, bundle)).flatMap((entry) => [entry, entry?.staysAt]);
   return new Set([stable, ...history, ...onMembers].flatMap((each) => each?.digest ?? []));
 }
