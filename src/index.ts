@@ -1,4 +1,5 @@
 // All that `import … from 'clusterbus'` offers. The map of the other folders is in docs/design/architecture.md.
+export * from './api/built-in-kinds.js';
 export { BundleContent } from './api/bundle-content.js';
 export { readBundleContent } from './api/bundle-content-format.js';
 export { BundleRevision } from './api/bundle-revision.js';

@@ -17,7 +17,9 @@ export interface PrinterColumn {
 }
 
 /** Apart from `apiVersion` and `kind`, these matter only for a kind with a `spec` schema, which gets a CRD. */
-interface KindOptions extends KindName {
+interface KindOptions<ApiVersion extends string = string, Name extends string = string> extends KindName {
+  readonly apiVersion: ApiVersion;
+  readonly kind: Name;
   /** Default: the lower-case kind, made plural by the rules of English. */
   readonly plural?: string;
   /** Default: `Namespaced`. */
@@ -28,7 +30,14 @@ interface KindOptions extends KindName {
   readonly columns?: readonly PrinterColumn[];
 }
 
-export interface Kind<T extends KubeObject = UntypedObject> extends KindOptions {
+/** What `kindId` returns, as a type: `'Secret'`, `'Deployment.apps'`, or `string` if the compiler cannot tell. */
+export type KindId<ApiVersion extends string, Name extends string> = string extends ApiVersion | Name
+  ? string
+  : ApiVersion extends `${infer Group}/${string}`
+    ? `${Name}.${Group}`
+    : Name;
+
+export interface Kind<T extends KubeObject = UntypedObject, Id extends string = string> extends KindOptions {
   /** `false`: the schemas give types alone. No CRD is made, and nothing is checked against them. */
   readonly crd?: boolean;
   readonly spec?: z.ZodType;
@@ -36,6 +45,11 @@ export interface Kind<T extends KubeObject = UntypedObject> extends KindOptions 
   readonly status?: z.ZodObject;
   /** Never set. It carries the type of the kind's objects. */
   readonly object?: T;
+  /**
+   * Never set. It carries the kind's id, by which the compiler knows what is in `owns`. The id is an optional key and
+   * not a value, so that a variable that holds one kind can still be given another.
+   */
+  readonly ids?: { [Key in Id | '']?: true };
 }
 
 /** The type of a kind's objects: `ObjectOf<typeof MemberCluster>`. */
@@ -72,14 +86,29 @@ export const kindSchema = z.strictObject(
  * Names another project's kind, with zod schemas for types alone. Objects arrive as stored, without the schemas'
  * defaults.
  */
-export function defineKind<Spec extends z.ZodType, Status extends z.ZodType<object> = z.ZodType<object, object>>(
-  options: KindOptions & { spec: Spec; status?: Status; crd: false },
-): Kind<TypedObject<z.input<Spec>, z.input<Status>>>;
+export function defineKind<
+  Spec extends z.ZodType,
+  Status extends z.ZodType<object> = z.ZodType<object, object>,
+  ApiVersion extends string = string,
+  Name extends string = string,
+>(
+  options: KindOptions<ApiVersion, Name> & { spec: Spec; status?: Status; crd: false },
+): Kind<TypedObject<z.input<Spec>, z.input<Status>>, KindId<ApiVersion, Name>>;
 /** Names a kind. With zod schemas it also gives its objects' types, and a CRD. */
-export function defineKind<Spec extends z.ZodType, Status extends z.ZodType<object> = z.ZodType<object>>(
-  options: KindOptions & { spec: Spec; status?: Status; crd?: true },
-): Kind<TypedObject<z.output<Spec>, z.output<Status>>>;
-export function defineKind<T extends KubeObject = UntypedObject>(options: KindOptions): Kind<T>;
+export function defineKind<
+  Spec extends z.ZodType,
+  Status extends z.ZodType<object> = z.ZodType<object>,
+  ApiVersion extends string = string,
+  Name extends string = string,
+>(
+  options: KindOptions<ApiVersion, Name> & { spec: Spec; status?: Status; crd?: true },
+): Kind<TypedObject<z.output<Spec>, z.output<Status>>, KindId<ApiVersion, Name>>;
+/** Names a kind that exists already. Its objects have the type `T`, which nothing checks, or else no type. */
+export function defineKind<
+  T extends KubeObject = UntypedObject,
+  ApiVersion extends string = string,
+  Name extends string = string,
+>(options: KindOptions<ApiVersion, Name>): Kind<T, KindId<ApiVersion, Name>>;
 export function defineKind(options: KindOptions): Kind<KubeObject> {
   return checked('defineKind', kindSchema, options);
 }
