@@ -38,6 +38,11 @@ program
   .option('--demo', 'apply the example fleet')
   .option('--apply <file>', 'apply the manifests in a file or folder (can be repeated)', collect)
   .option('--function <file>', 'run the function or driver in a file (can be repeated)', collect)
+  .addOption(
+    new Option('--port <number>', "the page's port, or 0 for a free one (default: as last time, and at first 7480)")
+      .argParser(portNumber)
+      .conflicts('once'),
+  )
   .option('--once', 'exit when everything has converged: 0, or 1 with what did not')
   .option('--timeout <duration>', 'how long to wait for that', '3m')
   .action(async (flags: DevFlags) => (await import('./dev/index.js')).dev(flags));

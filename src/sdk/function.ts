@@ -61,6 +61,11 @@ export interface FunctionDefinition<T extends KubeObject = KubeObject> {
    */
   expires?: Readonly<Record<string, string>>;
   permissions?: readonly Permission[];
+  /**
+   * In `dev` and in tests, a call that the function has no right to make fails, as it would in an install. Without
+   * this, the call goes on, with a warning. Both name the rule to add to `permissions`.
+   */
+  strict?: boolean;
   sends?: readonly Kind<KubeObject>[];
   /**
    * For a function on MemberCluster that gives many members the same objects. One run then calls `reconcile` for a
@@ -135,6 +140,7 @@ const functionSchema = z.strictObject({
       ),
     )
     .optional(),
+  strict: z.boolean().optional(),
   batch: z.boolean().optional(),
   usesDrivers: z.boolean().optional(),
   reconcile: handler,

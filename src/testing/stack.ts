@@ -79,6 +79,8 @@ export async function startStack(options: StackOptions = {}): Promise<TestStack>
         workers: launchPlan.workers,
         courier: functions.some(({ capabilities, spec }) => capabilities.provisionsMembers || spec.sends.length > 0),
         say: (line) => lines.push(line),
+        // A test that passes would never show its logs.
+        onMissingRule: (message) => process.stderr.write(`warning: ${message}\n`),
         inBackground: (role) => roles.push(role),
       });
       cleanups.push(() => Promise.all([...roles, workers.ended()]));

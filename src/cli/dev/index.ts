@@ -7,11 +7,13 @@ import { converge, describePending } from '../../dev/convergence/converge.js';
 import { pendingIn } from '../../dev/convergence/pending.js';
 import { readExample } from '../../dev/example-fleet.js';
 import { restartMembers } from '../../dev/local-driver.js';
+import { onPagePort } from '../../dev/page-port.js';
 import { functionsOf, launchPlanOf } from '../../dev/processes/launch-plan.js';
 import { superviseServers } from '../../dev/processes/servers.js';
 import { startRoles } from '../../dev/processes/start-roles.js';
 import { findPrograms } from '../../dev/programs/programs.js';
 import { type DevFunctions, reloadOnSave } from '../../dev/reload.js';
+import { isFree } from '../../dev/servers/ports.js';
 import { openStack, type Stack } from '../../dev/stack.js';
 import { packBundles } from '../../install/pack/pack.js';
 import { aborted } from '../../platform/async/signals.js';
@@ -24,7 +26,7 @@ import { Bus } from '../../platform/nats/bus.js';
 import { readSettings } from '../../platform/process/settings.js';
 import { builtInNames } from '../../runtime/loading/load.js';
 import { print, say } from '../print/output.js';
-import { servePage } from '../ui/server.js';
+import { DEFAULT_PORT, servePage } from '../ui/server.js';
 import { untilInterrupted } from './interrupt.js';
 import { nextSteps } from './next-steps.js';
 import { showEvents, showFleet } from './show.js';
@@ -40,6 +42,7 @@ export interface DevFlags {
   apply?: string[];
   function?: string[];
   once?: boolean;
+  port?: number;
   timeout: string;
 }
 
@@ -51,6 +54,8 @@ interface DevInput extends DevFunctions {
 /** Reads all that the user gave, so that a mistake is found before anything starts. */
 async function readInput(flags: DevFlags): Promise<DevInput> {
   readSettings();
+  if (flags.port && !(await isFree(flags.port).catch(() => false)))
+    throw new Error(`port ${flags.port} is in use, or not allowed: give another --port, or none`);
   const demo = flags.demo ? readdirSync(DEMO).filter((name) => name.endsWith('.yaml')) : [];
   const written = [
     ...demo.flatMap((name) => readExample(join(DEMO, name))),
@@ -79,7 +84,10 @@ async function run(
   const bus = await Bus.connect(readSettings(stack.env), 'dev');
   try {
     inBackground(superviseServers(stack, signal, say));
-    const page = flags.once ? undefined : await servePage({ hub, bus }, signal);
+    const serve = (ports: number[]): Promise<string> => servePage({ hub, bus }, signal, ports);
+    const page = flags.once
+      ? undefined
+      : await onPagePort(stack.dir, { given: flags.port, usual: DEFAULT_PORT, say }, serve);
     if (page) say(`Watch the fleet at ${page}`);
     const restarted = restartMembers(stack.env.CLUSTERBUS_LOCAL_DIR, signal, say);
     inBackground(restarted);

@@ -8,7 +8,7 @@ import { messageOf, UsageError } from '../../platform/errors.js';
 import { stringifyJson } from '../../platform/text/exact-json.js';
 import { Api } from './api.js';
 
-const DEFAULT_PORT = 7480;
+export const DEFAULT_PORT = 7480;
 const FILES = new URL('../../../../ui/', import.meta.url);
 
 const TYPES: Record<string, string> = {
@@ -65,10 +65,14 @@ async function respond(
 }
 
 /**
- * Serves the page until the signal aborts, and returns its URL. Without `port` it takes the default port, or a free one
- * if that is taken. The page has no login, so it binds to loopback whatever CLUSTERBUS_HOST says.
+ * Serves the page until the signal aborts, and returns its URL. It listens on the first of `ports` that is free, where
+ * 0 means any. The page has no login, so it binds to loopback whatever CLUSTERBUS_HOST says.
  */
-export async function servePage(connections: Connections, signal: AbortSignal, port?: number): Promise<string> {
+export async function servePage(
+  connections: Connections,
+  signal: AbortSignal,
+  ports: number | readonly number[] = [DEFAULT_PORT, 0],
+): Promise<string> {
   const files = new Map(
     readdirSync(FILES).flatMap((name) => {
       const type = TYPES[extname(name)];
@@ -84,11 +88,12 @@ export async function servePage(connections: Connections, signal: AbortSignal, p
         response.writeHead(code, { ...HEADERS, ...allow, 'content-type': `${type}; charset=utf-8` }).end(body);
       });
   });
-  const open = (on: number): Promise<unknown> => once(server.listen(on, '127.0.0.1'), 'listening');
-  await open(port ?? DEFAULT_PORT).catch((error: unknown) => {
-    if (port === undefined) return open(0);
-    throw new Error(`cannot listen on port ${port} (${messageOf(error)}): give another --port, or none`);
-  });
+  const open = ([port = 0, ...others]: readonly number[]): Promise<unknown> =>
+    once(server.listen(port, '127.0.0.1'), 'listening').catch((error: unknown) => {
+      if (others.length > 0) return open(others);
+      throw new Error(`cannot listen on port ${port} (${messageOf(error)}): give another --port, or none`);
+    });
+  await open([ports].flat());
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
   const close = (): void => server.close().closeAllConnections();
   if (signal.aborted) close();

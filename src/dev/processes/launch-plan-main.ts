@@ -1,5 +1,6 @@
 // The child process of `launchPlanOf`. It sends its parent a LaunchPlan, or an error's message.
 import { crdsOf } from '../../api/crds.js';
+import { functionRules } from '../../install/manifests/rbac.js';
 import { messageOf } from '../../platform/errors.js';
 import type { LoadedFunction } from '../../runtime/hosting/host.js';
 import { specOf } from '../../runtime/hosting/registration.js';
@@ -17,6 +18,13 @@ const planOf = (name: string, sources: string[], loaded: LoadedFunction[]): Work
   })),
 });
 
+async function planOfFile(name: string, sources: string[]): Promise<WorkerPlan> {
+  const loaded = await loadFunctions(sources);
+  const definitions = loaded.map(({ definition }) => definition);
+  const rights = { rules: definitions.flatMap(functionRules), strict: definitions.every(({ strict }) => strict) };
+  return { ...planOf(`worker-${name}`, sources, loaded), rights };
+}
+
 /** Each function's file gets a worker of its own. The built-in functions share one, with the drivers that they use. */
 async function buildPlan(sources: string[]): Promise<LaunchPlan> {
   const all = await loadFunctions(sources);
@@ -24,7 +32,7 @@ async function buildPlan(sources: string[]): Promise<LaunchPlan> {
   const shared: string[] = [];
   for (const [name, group] of await groupSources(sources)) {
     if (group.builtIn) shared.push(...group.sources);
-    else workers.push(planOf(`worker-${name}`, group.sources, await loadFunctions(group.sources)));
+    else workers.push(await planOfFile(name, group.sources));
   }
   if (shared.length > 0) workers.unshift(planOf('worker', shared, await loadFunctions(shared)));
   return { workers, crds: crdsOf(all.map(({ definition }) => definition)) };

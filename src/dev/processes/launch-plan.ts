@@ -1,6 +1,7 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import type { FunctionRegistration } from '../../api/registration.js';
+import type { Rule } from '../../install/manifests/rbac.js';
 import { UsageError } from '../../platform/errors.js';
 import type { Manifest } from '../../platform/kube/object.js';
 import type { Capabilities } from '../../runtime/loading/capabilities.js';
@@ -20,6 +21,8 @@ export interface WorkerPlan {
   /** The arguments of `clusterbus worker`. */
   sources: string[];
   functions: DeclaredFunction[];
+  /** For a user's file: the role that an install would give it, and whether all its functions are `strict`. */
+  rights?: { rules: Rule[]; strict: boolean };
 }
 
 /** The workers and CRDs that some functions need, as plain data. */

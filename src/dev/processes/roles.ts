@@ -24,10 +24,14 @@ export interface Role {
   /** The name of its log file. */
   name: string;
   args: string[];
+  /** Variables that it gets besides the stack's, or in their place. */
+  env?: Record<string, string>;
   /** Show all that it logs, and not just its warnings. */
   verbose?: boolean;
   /** Called when the role logs an entry with `takingWork: true`, as a worker does once it has registered. */
   onReady?: () => void;
+  /** Called with each warning that a function lacks a right. */
+  onMissingRule?: (message: string) => void;
   /** Called each time that the role's process ends. */
   onExit?: () => void;
 }
@@ -37,7 +41,7 @@ type LogEntry = z.output<typeof entrySchema>;
 
 /** A log entry as the terminal shows it, or `undefined` if the terminal leaves it out. */
 function terminalLine(entry: LogEntry, { name, verbose }: Role): string | undefined {
-  const { level, msg, time, pid, role, takingWork, ...fields } = entry;
+  const { level, msg, time, pid, role, takingWork, missingRule, ...fields } = entry;
   if (level < WARN && !verbose) return undefined;
   const pairs = Object.entries(fields).map(
     ([key, value]) => ` ${key}=${typeof value === 'string' ? value : JSON.stringify(value)}`,
@@ -52,7 +56,7 @@ async function runOnce(role: Role, stack: Stack, signal: AbortSignal, say: (line
   );
   const log = openLog(join(layoutOf(stack.dir).logs, `${role.name}.log`));
   const child = spawn(process.execPath, [roleMarker(stack.dir), MAIN, ...role.args], {
-    env: { ...Object.fromEntries(inherited), ...stack.env },
+    env: { ...Object.fromEntries(inherited), ...stack.env, ...role.env },
     stdio: ['ignore', 'pipe', 'pipe'],
     // In its own process group the role does not get Ctrl-C, so `dev` can stop the processes in order.
     detached: true,
@@ -62,6 +66,7 @@ async function runOnce(role: Role, stack: Stack, signal: AbortSignal, say: (line
       writeSync(log, `${line}\n`);
       const entry = decode(entrySchema, line);
       if (entry?.takingWork === true) role.onReady?.();
+      if (entry?.missingRule === true) role.onMissingRule?.(entry.msg);
       const text = entry ? terminalLine(entry, role) : `[${role.name}] ${line}`;
       if (text !== undefined && !signal.aborted) say(text);
     }),

@@ -19,6 +19,7 @@ export default defineFunction({
   name: '${name}',
   on: MemberCluster,
   owns: [ConfigMap],
+  strict: true,
   async reconcile(cluster, ctx) {
     await ctx.apply({
       apiVersion: 'v1',
@@ -46,6 +47,7 @@ export default defineFunction({
   on: ${kind},
   owns: [ConfigMap],
   condition: 'Ready',
+  strict: true,
   async reconcile({ metadata, spec }, ctx) {
     const name = deriveName(metadata.name, '${name}');
     await ctx.apply({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, data: { team: spec.team } });

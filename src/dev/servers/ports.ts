@@ -61,9 +61,19 @@ export class Ports {
       await sleep(100);
     }
     const port = await freePort(Object.values(this.ports));
+    await this.moved(name, port);
+    return port;
+  }
+
+  async set(name: string, port: number): Promise<void> {
     this.ports[name] = port;
     await writeRecord(this.path, { ports: this.ports });
-    if (old !== undefined) this.say(`Port ${old} is in use by another program, so ${name} moves to ${port}.`);
-    return port;
+  }
+
+  /** Like `set`, for a server that has tried its old port first. It tells the user if that was taken. */
+  async moved(name: string, port: number): Promise<void> {
+    const old = this.ports[name] ?? port;
+    await this.set(name, port);
+    if (old !== port) this.say(`Port ${old} is in use by another program, so ${name} moves to ${port}.`);
   }
 }

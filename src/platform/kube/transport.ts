@@ -52,6 +52,8 @@ export class Transport {
   readonly guard?: Guard;
   /** Called when a connection closes, or an answer suggests that the server is unwell. */
   onDoubt?: () => void;
+  /** Decides what becomes of a request that the server has refused: it throws, or gives another response. */
+  onRefusal?: (refusal: ApiError, ...request: Required<Parameters<Transport['open']>>) => Promise<http.IncomingMessage>;
   readonly #basePath: string;
   readonly #address: http.RequestOptions;
   readonly #agent: http.Agent;
@@ -125,7 +127,9 @@ export class Transport {
         if (asked > most.asked) throw this.#breach(`asks us to wait for over ${most.asked / 1000} s (HTTP 429)`);
         await sleep(Math.min(asked + backoff(attempt, 100, 1000), most.waited, this.silence), options.signal);
       } else {
-        throw options.censor?.(error) ?? error;
+        const refusal = options.censor?.(error) ?? error;
+        if (!this.onRefusal) throw refusal;
+        return this.onRefusal(refusal, method, path, options);
       }
     }
   }

@@ -49,6 +49,7 @@ const environment = z.object({
   CLUSTERBUS_HOST: z.string().default('127.0.0.1'),
   CLUSTERBUS_METRICS_PORT: port.optional(),
   CLUSTERBUS_LOCAL_DIR: text,
+  CLUSTERBUS_FUNCTION_KUBECONFIG: text,
   CLUSTERBUS_BUS_REPLICAS: z.coerce.number('must be a number from 1 to 5').int().min(1).max(5).optional(),
   CLUSTERBUS_BUS_INBOX: z
     .string()
@@ -91,6 +92,8 @@ export interface Settings {
   host: string;
   metricsPort?: number;
   localDir?: string;
+  /** In a local stack: the kubeconfig of the account that has the functions' derived role. */
+  functionKubeconfig?: string;
   /** The number of shards that a courier asks to divide the fleet into. */
   shards: number;
   /** How long a role's lease outlives its last renewal. */
@@ -134,6 +137,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
     host: data.CLUSTERBUS_HOST,
     metricsPort: data.CLUSTERBUS_METRICS_PORT,
     localDir: data.CLUSTERBUS_LOCAL_DIR,
+    functionKubeconfig: data.CLUSTERBUS_FUNCTION_KUBECONFIG,
     shards: data.CLUSTERBUS_SHARDS,
     lease: data.CLUSTERBUS_LEASE,
     runLease: env.CLUSTERBUS_LEASE ? data.CLUSTERBUS_LEASE : DEFAULT_RUN_LEASE,

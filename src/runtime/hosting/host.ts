@@ -7,6 +7,7 @@ import type { Driver } from '../../sdk/driver.js';
 import type { FunctionDefinition } from '../../sdk/function.js';
 import type { ObjectCache } from '../batch/object-cache.js';
 import type { SharedLists } from '../context/shared-lists.js';
+import type { DerivedRole } from './derived-role.js';
 import type { Registration } from './registration.js';
 
 /** A function's definition, and a hash of the code behind it. */
@@ -28,4 +29,6 @@ export interface Host extends LoadedFunction {
   objects: ObjectCache;
   hubHistory: HubHistory;
   registration: Registration;
+  /** Set for a user's function in a local stack. `hub` is then this role's. */
+  derivedRole?: DerivedRole;
 }

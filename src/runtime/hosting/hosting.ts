@@ -6,6 +6,7 @@ import { ObjectCache } from '../batch/object-cache.js';
 import { SharedLists } from '../context/shared-lists.js';
 import { redactForAllRuns } from '../run/secrets.js';
 import { withConnections } from './connections.js';
+import { DerivedRole } from './derived-role.js';
 import type { Host, LoadedFunction } from './host.js';
 import { Registration } from './registration.js';
 
@@ -27,17 +28,20 @@ export function hostFunctions(
   const logUnhandled = (error: unknown): void =>
     role.log.error(`a function left an error unhandled: ${redactForAllRuns(messageOf(error))}`);
   process.on('unhandledRejection', logUnhandled).on('uncaughtException', logUnhandled);
-  return withConnections(role, name, ({ settings, signal, hub, bus }) =>
+  return withConnections(role, name, ({ settings, signal, hub: own, bus }) =>
     intake(
       functions.map((loaded) => {
         const log = role.log.child({ function: loaded.definition.name });
+        const { functionKubeconfig: kubeconfig } = settings;
+        const derivedRole = kubeconfig ? new DerivedRole(loaded.definition, kubeconfig, { hub: own, log }) : undefined;
+        const hub = derivedRole?.hub ?? own;
         const registration = new Registration(loaded, { hub, bus, log, signal });
         const shared = {
           lists: new SharedLists(),
           objects: new ObjectCache(hub, loaded.definition.on),
           hubHistory: new HubHistory(hub, loaded.definition.name),
         };
-        return { ...loaded, settings, hub, bus, log, registration, drivers, ...shared };
+        return { ...loaded, settings, hub, bus, log, registration, derivedRole, drivers, ...shared };
       }),
     ),
   );

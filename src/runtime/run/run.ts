@@ -95,6 +95,8 @@ export class Run {
       watch: (kind) => {
         reader.watch(kind);
         outbox.allow(kind);
+        const { derivedRole } = host;
+        if (derivedRole) void this.calls.track(() => derivedRole.checkWatch(kind, scope.call));
       },
       send: (member, objects, options) => {
         steps.neverSkip();

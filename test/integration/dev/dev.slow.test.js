@@ -27,7 +27,7 @@ describe('a bare stack', () => {
 
   test("runs four servers and no role, and never looks at the user's kubeconfig", async () => {
     const own = save(dev.dir, 'own', 'not: [a kubeconfig');
-    running = dev.start(['--bare'], { KUBECONFIG: own, ETCD_DATA_DIR: 'stray' });
+    running = dev.start(['--bare', '--port', '0'], { KUBECONFIG: own, ETCD_DATA_DIR: 'stray' });
     await dev.printed(running, UP);
     env = dev.env();
     expect(await dev.client().delete(PROPAGATION)).toBeDefined();
@@ -104,13 +104,15 @@ spec:
   });
 
   test('after a kill the next start clears the leftovers, and keeps data and ports', async () => {
+    const page = () => /The fleet's page: (\S+)/.exec(running.logs)[1];
+    const firstPage = page();
     await running.kill();
     const leftovers = servers().map(({ pid }) => pid);
     running = dev.start(['--bare']);
     await dev.printed(running, UP);
     expect(running.logs).toContain('Stopped 4 processes');
     expect(servers().map(({ pid }) => leftovers.includes(pid))).toEqual([false, false, false, false]);
-    expect(dev.env()).toBe(env);
+    expect([dev.env(), page()]).toEqual([env, firstPage]);
     expect(await dev.client().get('/api/v1/namespaces/kept')).toBeDefined();
     expect(await dev.client().get(PROPAGATION)).toBeUndefined();
   });
@@ -124,6 +126,10 @@ spec:
     const port = Number(/NATS_URL=.*:(\d+)/.exec(env)[1]);
     const squatter = createServer().listen(port, '127.0.0.1').unref();
     await once(squatter, 'listening');
+    expect(await resultOf(dev.start(['--bare', '--port', String(port)]))).toMatchObject({
+      code: 1,
+      stderr: `error: port ${port} is in use, or not allowed: give another --port, or none\n`,
+    });
     running = dev.start(['--bare']);
     await dev.printed(running, `Port ${port} is in use by another program, so nats-server moves to`);
     squatter.close();

@@ -19,6 +19,7 @@ test.each([
   expect(launchPlan.workers[0].functions).toMatchObject([
     { name, spec: { on: { kind, apiVersion: manifest.apiVersion } } },
   ]);
+  expect(launchPlan.workers[0].rights.strict).toBe(true);
   expect([manifest.kind, launchPlan.crds.map(({ metadata }) => metadata.name)]).toEqual([kind, crds]);
   const { devDependencies } = JSON.parse(readFileSync(join(cwd, name, 'package.json'), 'utf8'));
   expect(resolve(cwd, name, devDependencies.clusterbus.replace(/^file:/, ''))).toBe(resolve('.'));
