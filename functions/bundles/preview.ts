@@ -1,4 +1,5 @@
 import { heldOn } from './member/held.js';
+import { contentsOf } from './plan/contents.js';
 import { forecast } from './plan/index.js';
 import { loadTemplate } from './render/index.js';
 import { scopesAmong } from './render/kinds.js';
@@ -6,4 +7,4 @@ import { cleanManifest } from './render/manifests.js';
 import { selectsMember } from './rollout/target.js';
 
 /** The commands call these. Their contract is `BundlePreview` in src/runtime/loading/bundle-preview.ts. */
-export const preview = { heldOn, cleanManifest, scopesAmong, loadTemplate, selectsMember, forecast };
+export const preview = { heldOn, contentsOf, cleanManifest, scopesAmong, loadTemplate, selectsMember, forecast };

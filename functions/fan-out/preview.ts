@@ -12,6 +12,7 @@ import { whyHeld } from './conditions.js';
 import { memberGaps, sourceGaps } from './gaps.js';
 import { factsOf } from './pruning.js';
 import { leavingOf, scopeOf } from './scope.js';
+import { sendingOf } from './sending-of.js';
 import { selectionOf } from './selection.js';
 import { type HubReader, readSources, type Sources } from './sources.js';
 import { pruningVerdict, shareOf, type Verdict } from './verdict.js';
@@ -89,4 +90,4 @@ const isLeaving = (propagation: Propagation, cluster: MemberCluster): boolean =>
   leavingOf(propagation, cluster) !== undefined;
 
 /** `clusterbus plan` and `release` call these. Their contract is `Preview` in src/runtime/loading/preview.ts. */
-export const preview = { selectsMember, isLeaving, forMember, heldOn, gaps };
+export const preview = { selectsMember, isLeaving, forMember, heldOn, gaps, sendingOf };

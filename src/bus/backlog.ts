@@ -6,7 +6,7 @@ import type { NamespacedName } from '../platform/kube/object.js';
 import { type Bus, hasBusCode } from '../platform/nats/bus.js';
 import { BusCode } from '../platform/nats/error-codes.js';
 import { byObject, type FinishedRecord, readRecords, type StoredRecord } from './records.js';
-import { laneName, readLanes } from './work-queue.js';
+import { laneName, type LaneState, readLanes } from './work-queue.js';
 
 /** How many milliseconds a command allows for reading every run record. */
 export const READ_RECORDS_TIMEOUT = 60_000;
@@ -49,40 +49,36 @@ function unfinishedOf({ job, record, time }: FinishedRecord): Unfinished {
   return { ...fromNameTokens(job.nameTokens), ...run, ...(job.routeKey !== OWN_KIND && { mapped: true }) };
 }
 
-/** Reads the backlog of each of these functions. Every count is zero on a bus that no watcher has set up. */
-export async function readBacklogs(
-  bus: Bus,
-  functions: readonly string[],
-  signal: AbortSignal,
-): Promise<Map<string, Backlog>> {
-  const backlogs = new Map(
-    functions.map((fn): [string, Backlog] => [fn, { queued: 0, running: 0, objects: 0, failing: [], waiting: [] }]),
-  );
+/** The work queues, by `laneName`, and the record of every job. */
+export interface StoredWork {
+  lanes: Map<string, LaneState>;
+  records: StoredRecord[];
+}
+
+/** Both are empty on a bus that no watcher has set up. */
+export async function readWork(bus: Bus, signal: AbortSignal): Promise<StoredWork> {
   try {
     // Work leaves its queue once its record shows the run, so reading the queues first misses none between
     // the two reads.
     const lanes = await readLanes(bus);
-    for (const [fn, backlog] of backlogs) {
-      for (const lane of LANES) backlog.queued += lanes.get(laneName(fn, lane))?.waiting ?? 0;
-    }
-    const records = await readRecords(bus, { signal });
-    for (const { job, leaseDuration } of records) {
-      const backlog = backlogs.get(job.fn);
-      if (backlog && leaseDuration > 0) backlog.running++;
-    }
-    const objects = byObject(records);
-    for (const each of objects.values()) {
-      const backlog = backlogs.get(each.job.fn);
-      if (!backlog) continue;
-      backlog.objects++;
-      // Every change passes through this state on its way to a member, so it is progress and not a wait.
-      const isDelivering = each.batch !== undefined && awaitsAnswers(each.record);
-      if (each.record.outcome === 'requeued' && each.record.failures <= 0 && !isDelivering)
-        backlog.waiting.push(unfinishedOf(each));
-    }
-    for (const each of failingIn(records, objects)) backlogs.get(each.job.fn)?.failing.push(unfinishedOf(each));
+    return { lanes, records: await readRecords(bus, { signal }) };
   } catch (error) {
     if (!hasBusCode(error, BusCode.streamNotFound)) throw error;
+    return { lanes: new Map(), records: [] };
   }
-  return backlogs;
+}
+
+/** The backlog of one function. `records` are that function's alone. */
+export function backlogOf(fn: string, { lanes, records }: StoredWork, objects = byObject(records)): Backlog {
+  // Every change passes through this state on its way to a member, so it is progress and not a wait.
+  const isDelivering = ({ batch, record }: FinishedRecord): boolean => batch !== undefined && awaitsAnswers(record);
+  return {
+    queued: LANES.reduce((sum, lane) => sum + (lanes.get(laneName(fn, lane))?.waiting ?? 0), 0),
+    running: records.filter(({ leaseDuration }) => leaseDuration > 0).length,
+    objects: objects.size,
+    failing: failingIn(records, objects).map(unfinishedOf),
+    waiting: [...objects.values()]
+      .filter((each) => each.record.outcome === 'requeued' && each.record.failures <= 0 && !isDelivering(each))
+      .map(unfinishedOf),
+  };
 }

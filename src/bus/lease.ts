@@ -63,7 +63,8 @@ export class Lease {
     private readonly bus: LeaseStore,
     private readonly subject: string,
     private ttl: number,
-    private readonly body: string,
+    /** Gives the body of each renewal. */
+    public body: () => string,
     /** The subject's revision before the claim, or 0 if it had no message. */
     readonly after: number,
     private readonly group?: string,
@@ -81,7 +82,7 @@ export class Lease {
     subject: string,
     options: { after: number; ttl: number; body: string; group?: string },
   ): Promise<Lease | undefined> {
-    const lease = new Lease(bus, subject, options.ttl, options.body, options.after, options.group);
+    const lease = new Lease(bus, subject, options.ttl, () => options.body, options.after, options.group);
     try {
       await lease.#write(options.body, options.ttl);
     } catch (error) {
@@ -133,7 +134,7 @@ export class Lease {
     for (const timer of this.#timers) clearTimeout(timer);
     const renew = (): void => {
       if (this.#releasing) return;
-      this.#renewing = this.#writeUntilStored(this.body, this.ttl).then((renewed) => {
+      this.#renewing = this.#writeUntilStored(this.body(), this.ttl).then((renewed) => {
         if (renewed && !this.signal.aborted) this.#scheduleRenewal();
       });
     };

@@ -41,11 +41,14 @@ export function answerRollCalls(
   signal.addEventListener('abort', () => subscription.unsubscribe());
 }
 
+/** Returns the code version of each replica of the function that answers in time. */
+export const rollCall = async (bus: Bus, fn: string): Promise<string[]> => (await callReplicas(bus, fn)).versions;
+
 /**
- * Returns the code version of each replica of the function that answers in time. The bus says at once if nobody
- * listens, so silence probably means a busy replica, and is worth a longer wait.
+ * A roll call. The bus says at once if nobody listens, so silence probably means a busy replica, and is worth a longer
+ * wait. `silent`: some replica listens, and none has answered even then.
  */
-export async function rollCall(bus: Bus, fn: string): Promise<string[]> {
+export async function callReplicas(bus: Bus, fn: string): Promise<{ versions: string[]; silent: boolean }> {
   const versions: string[] = [];
   const reply = createInbox(presentSubject(fn));
   const noResponders = new AbortController();
@@ -61,7 +64,7 @@ export async function rollCall(bus: Bus, fn: string): Promise<string[]> {
   await sleep(COLLECT_TIME, noResponders.signal);
   await sleep(FIRST_ANSWER_TIMEOUT, answered.signal);
   subscription.unsubscribe();
-  return versions;
+  return { versions, silent: !answered.signal.aborted };
 }
 
 /** Whether a replica of this version of the function has the driver. */

@@ -4,7 +4,7 @@
 import { BASE_SHARDS, type ShardId } from '../model/shards.js';
 import { STATE } from '../model/subjects.js';
 import type { Lease, LeaseStore } from './lease.js';
-import { awaitLease, type Holder, holderOfLease } from './standby.js';
+import { awaitLease, type Holder } from './standby.js';
 
 const baseSubject = (index: number): string => `${STATE}.courier.${index % BASE_SHARDS}`;
 const ownSubject = ({ index, count }: ShardId): string =>
@@ -27,13 +27,18 @@ export async function awaitShardLeases(
   }
 }
 
-/** The number of shards in use, and the live holders of their leases. */
-export async function shardHolders(bus: LeaseStore): Promise<{ count: number; holders: Holder[] }> {
+/** The number of shards in use, and the live holder of each that has one, by its index. */
+export async function shardHolders(
+  holderOn: (subject: string) => Promise<Holder | undefined>,
+): Promise<{ count: number; holders: Map<number, Holder> }> {
   const holdersOf = (count: number): Promise<(Holder | undefined)[]> =>
-    Promise.all(Array.from({ length: count }, (_, index) => holderOfLease(bus, ownSubject({ index, count }))));
+    Promise.all(Array.from({ length: count }, (_, index) => holderOn(ownSubject({ index, count }))));
   const base = await holdersOf(BASE_SHARDS);
   const count = Math.max(BASE_SHARDS, ...base.map((holder) => Number(holder?.group) || 0));
-  const isGrouped = (_: unknown, index: number): boolean => base[index % BASE_SHARDS]?.group === String(count);
-  const holders = count === BASE_SHARDS ? base : (await holdersOf(count)).filter(isGrouped);
-  return { count, holders: holders.filter((holder) => holder !== undefined) };
+  const holders = new Map<number, Holder>();
+  for (const [index, holder] of (count === BASE_SHARDS ? base : await holdersOf(count)).entries()) {
+    if (holder && (count === BASE_SHARDS || base[index % BASE_SHARDS]?.group === String(count)))
+      holders.set(index, holder);
+  }
+  return { count, holders };
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { sleep } from '../platform/async/time.js';
-import { hasBusCode } from '../platform/nats/bus.js';
+import { hasBusCode, type Stored } from '../platform/nats/bus.js';
 import { BusCode } from '../platform/nats/error-codes.js';
 import { VERSION } from '../platform/process/version.js';
 import { decode } from '../platform/text/json.js';
@@ -9,7 +9,7 @@ import { STATE_STREAM } from './streams.js';
 
 const POLL_INTERVAL = 200;
 
-const bodySchema = z.object({ v: z.literal(1), version: z.string() });
+const bodySchema = z.object({ v: z.literal(1), version: z.string(), blind: z.boolean().optional() });
 const BODY = JSON.stringify({ v: 1, version: VERSION });
 
 /**
@@ -44,10 +44,25 @@ export async function awaitLease(
   }
 }
 
+const BLIND_BODY = JSON.stringify({ v: 1, version: VERSION, blind: true });
+
+/** Makes each renewal of a role's lease say whether the role can watch the hub. If not, it cannot say so on the hub. */
+export function reportHubContact(lease: Lease, seesHub: () => boolean): void {
+  lease.body = () => (seesHub() ? BODY : BLIND_BODY);
+}
+
 export interface Holder {
   version: string;
   ttl: number;
   group?: string;
+  /** It renews its lease, but cannot watch the hub. */
+  blind?: boolean;
+}
+
+/** Who wrote this renewal. */
+export function holderOf(renewal: Stored): Holder {
+  const { version = 'of an unknown version', blind } = decode(bodySchema, renewal.data) ?? {};
+  return { version, ttl: leaseDurationOf(renewal, 0), group: groupOf(renewal), blind };
 }
 
 /**
@@ -67,9 +82,7 @@ export async function holderOfLease(bus: LeaseStore, subject: string): Promise<H
   ) {
     await sleep(POLL_INTERVAL);
     const last = await read();
-    const ttl = last && last.seq !== first?.seq ? leaseDurationOf(last, 0) : 0;
-    if (last && ttl > 0)
-      return { version: decode(bodySchema, last.data)?.version ?? 'of an unknown version', ttl, group: groupOf(last) };
+    if (last && last.seq !== first?.seq && leaseDurationOf(last, 0) > 0) return holderOf(last);
   }
   return undefined;
 }

@@ -1,7 +1,7 @@
 import { connected } from '../inspect/connections.js';
 import { explainObject } from '../inspect/explain/explanation.js';
-import { declaredKinds, findKind } from '../inspect/kinds.js';
 import { namespacesWith } from '../inspect/stored-history.js';
+import { bundledNamespaces, findAnyKind } from '../inspect/whereabouts/delivered-kinds.js';
 import { kindToken, token } from '../model/subjects.js';
 import { UsageError } from '../platform/errors.js';
 import { formatName, some } from '../platform/text/phrases.js';
@@ -16,6 +16,7 @@ interface ExplainFlags {
   namespace?: string;
   allNamespaces?: boolean;
   since?: string;
+  all?: boolean;
   output?: string;
 }
 
@@ -25,8 +26,13 @@ export async function explain(words: string[], flags: ExplainFlags): Promise<voi
     throw new UsageError(`give the object's name too, as in "clusterbus explain ${target.kind}/NAME"`);
   const since = flags.since === undefined ? '' : parseSince(flags.since).toISOString();
   const explanation = await connected('explain', flags, async (given) => {
-    const kind = await findKind(given.hub, target.kind, declaredKinds(given.registrations));
-    const elsewhere = (): Promise<string[]> => namespacesWith(given.bus, kindToken(kind), token(name));
+    const kind = await findAnyKind(given.hub, target.kind, given.registrations);
+    const elsewhere = async (): Promise<string[]> => [
+      ...new Set([
+        ...(await namespacesWith(given.bus, kindToken(kind), token(name))),
+        ...(await bundledNamespaces(given.hub, kind, name)),
+      ]),
+    ];
     const candidates = flags.allNamespaces && target.namespace === undefined ? await elsewhere() : [];
     if (candidates.length > 1)
       throw new UsageError(
@@ -35,7 +41,11 @@ export async function explain(words: string[], flags: ExplainFlags): Promise<voi
     const namespacedName = kind.namespaced
       ? { namespace: target.namespace ?? candidates[0] ?? given.defaultNamespace, name }
       : { name };
-    const found = await explainObject(given, kind, namespacedName);
+    const found = await explainObject(
+      { ...given, inventories: flags.all ? Infinity : undefined },
+      kind,
+      namespacedName,
+    );
     if (found) return found;
     const [other] = await elsewhere();
     throw new Error(
@@ -43,7 +53,9 @@ export async function explain(words: string[], flags: ExplainFlags): Promise<voi
     );
   });
   explanation.timeline = explanation.timeline.filter(({ time }) => time >= since);
-  process.stdout.write(`${flags.output ? jsonText(explanation, 2) : terminalText(explanationText(explanation))}\n`);
+  process.stdout.write(
+    `${flags.output ? jsonText(explanation, 2) : terminalText(explanationText(explanation, flags.all))}\n`,
+  );
 }
 
 function lineText({ label, text, tone, details }: Line, width: number, prefix = ''): string[] {

@@ -103,11 +103,12 @@ hubCommand('status', 'Show the fleet and the functions.')
   .addOption(output())
   .action(async (flags: object) => (await import('./status.js')).status(flags));
 
-hubCommand('explain', "Show one object's events, runs and tasks, and what it waits for now.")
+hubCommand('explain', "Show one object's events, runs and tasks, what it waits for now, and which members have it.")
   .argument('<kind/name...>', 'such as cluster/edge-1 or cluster/fleet/edge-1; any kind, by a name that kubectl takes')
   .option('-n, --namespace <name>', "the object's namespace (default: the context's)")
   .option('-A, --all-namespaces', 'look for it in all namespaces')
   .option('--since <duration>', 'leave out what is older, such as 10m')
+  .option('--all', 'list each member, and search each for a copy that is no longer sent')
   .addOption(output())
   .action(async (words: string[], flags: object) => (await import('./explain.js')).explain(words, flags));
 

@@ -3,12 +3,13 @@ import { FunctionRegistration } from '../api/registration.js';
 import { READ_RECORDS_TIMEOUT, type Unfinished } from '../bus/backlog.js';
 import { listBundles } from '../inspect/bundles/read.js';
 import { connected, type Connections } from '../inspect/connections.js';
-import { bundlesUnreadable, summarizeBundles } from '../inspect/status/bundles.js';
-import { summarize } from '../inspect/status/fleet.js';
-import { blockerOf, NO_WATCHER, readFunctions } from '../inspect/status/functions.js';
-import { type FleetState, LiveFleet } from '../inspect/status/live-fleet.js';
+import { blindSpotsOf } from '../inspect/status/blind-spots.js';
+import { bundlesUnreadable } from '../inspect/status/bundles.js';
+import { type FleetState, fleetStateOf } from '../inspect/status/fleet-state.js';
+import { noteOf, readFunctions } from '../inspect/status/functions.js';
+import { LiveFleet } from '../inspect/status/live-fleet.js';
+import { readRoles } from '../inspect/status/roles.js';
 import { waitForMembers } from '../inspect/status/wait.js';
-import { watcherIsActive } from '../inspect/stored-history.js';
 import { sleep } from '../platform/async/time.js';
 import { UsageError } from '../platform/errors.js';
 import type { Scope } from '../platform/kube/kube.js';
@@ -36,17 +37,28 @@ export async function status(flags: StatusFlags): Promise<void> {
   const timeout = timeoutOf(flags);
   await connected('status', flags, async ({ hub, bus, registrations }) => {
     const waited = timeout && (await waitForMembers({ hub, bus }, scope, timeout));
-    const problems = (await watcherIsActive(bus)) ? [] : [NO_WATCHER];
+    // This comes first, because it fails at once for credentials that cannot read the bus.
+    const roles = await readRoles(bus);
     if (flags.watch) return watch({ hub, bus }, scope, flags);
     const clusters = await hub.list<MemberCluster>(MemberCluster, scope);
     const current = waited ? await hub.list<FunctionRegistration>(FunctionRegistration) : registrations;
-    const functions = await readFunctions(bus, current, AbortSignal.timeout(READ_RECORDS_TIMEOUT));
-    const stored = await listBundles(hub).catch((error: unknown) => {
+    const functions = await readFunctions(bus, current, AbortSignal.timeout(READ_RECORDS_TIMEOUT), roles);
+    const problems: string[] = [];
+    const bundles = await listBundles(hub).catch((error: unknown) => {
       problems.push(bundlesUnreadable(error));
       return [];
     });
-    const bundles = summarizeBundles(stored, { registrations: current, functions, namespace });
-    const state = filterState({ clusters: summarize(clusters, functions), bundles, functions, problems }, scope, flags);
+    const blindSpots = blindSpotsOf(roles, current, functions);
+    const whole = fleetStateOf({
+      clusters,
+      bundles,
+      registrations: current,
+      functions,
+      blindSpots,
+      problems,
+      namespace,
+    });
+    const state = filterState(whole, scope, flags);
     if (flags.output) process.stdout.write(`${jsonText({ ...state, wait: waited }, 2)}\n`);
     else process.stdout.write(statusText(state, flags) + (waited ? waitText(waited, flags.all) : ''));
     const failure = waited && waitFailure(waited);
@@ -96,8 +108,15 @@ function filterState(
     clusters: clusters.filter(({ health }) => !flags.failing || health === 'failing'),
     bundles: bundles.filter(({ health }) => !flags.failing || health === 'failing'),
     functions: functions
-      .map((each) => ({ ...each, failing: each.failing.filter(inScope), waiting: each.waiting.filter(inScope) }))
-      .filter((each) => !flags.failing || each.failing.length > 0 || blockerOf(each)),
+      .map((each) => ({
+        ...each,
+        failing: each.failing.filter(inScope),
+        waiting: each.waiting.filter(inScope),
+        refused: each.refused.filter(
+          (one) => namespace === undefined || [one.namespace, one.member.namespace].includes(namespace),
+        ),
+      }))
+      .filter((each) => !flags.failing || each.failing.length > 0 || noteOf(each)?.fault),
     problems,
   };
 }

@@ -132,13 +132,18 @@ export async function stateOf(bus: Bus, job: JobName): Promise<JobState> {
   };
 }
 
-/** How far this machine's clock may differ from the bus's before a valid lease is taken for an expired one. */
-const MAX_CLOCK_SKEW = 10_000;
+/** The time on the clock that stamps the leases. This machine's may be far off. */
+export async function busTime(bus: Bus): Promise<number> {
+  const info = await unlessMissing(bus.jsm.streams.info(STATE_STREAM), undefined);
+  return Date.parse(info?.ts ?? '') || Date.now();
+}
 
-export const leaseIsValid = ({ time, leaseDuration }: Pick<JobState, 'time' | 'leaseDuration'>): boolean =>
-  leaseDuration > 0 && Date.now() < time + leaseDuration + MAX_CLOCK_SKEW;
+/** `now` is a `busTime` from before the lease was read. */
+export const leaseIsValid = ({ time, leaseDuration }: Pick<JobState, 'time' | 'leaseDuration'>, now: number): boolean =>
+  leaseDuration > 0 && now < time + leaseDuration;
 
 export async function watcherIsActive(bus: Bus): Promise<boolean> {
+  const now = await busTime(bus);
   const lease = await unlessMissing(bus.last(STATE_STREAM, `${STATE}.watcher`), undefined);
-  return lease !== undefined && leaseIsValid({ time: lease.time, leaseDuration: leaseDurationOf(lease, 0) });
+  return lease !== undefined && leaseIsValid({ time: lease.time, leaseDuration: leaseDurationOf(lease, 0) }, now);
 }

@@ -41,15 +41,20 @@ export function rolloutLines({ rollout }: Explanation): Line[] {
     ...waves.map((wave) => line(`wave ${wave.name}`, waveText(wave), toneOfWave(wave))),
     line('state', reason, TONES[state], notes),
     ...(warning ? [line('warning', warning, 'bad')] : []),
-  ];
+  ].map((each) => (warning && each.tone === 'good' ? { ...each, tone: 'plain' } : each));
 }
 
 /** The section of `explain` that lists a FleetBundle's members that are not done, or a MemberCluster's bundles. */
-export function installLines({ bundles = [], moreBundles }: Explanation, by: 'cluster' | 'name'): Line[] {
+export function installLines({ bundles = [], moreBundles, stale }: Explanation, by: 'cluster' | 'name'): Line[] {
   const lines = bundles.map((entry) => {
     const { phase, revision, message, staysAt, held, heldMessage } = entry;
-    const tone = phase === 'Healthy' && !held ? 'good' : ['Failed', 'Conflict'].includes(phase) ? 'bad' : 'waiting';
-    const text = `${phase}${revision ? ` at revision ${revision}` : ''}${message ? `: ${clip(message, 600)}` : ''}`;
+    const tone =
+      phase === 'Healthy' && !held && !stale?.BundlesReady
+        ? 'good'
+        : ['Failed', 'Conflict'].includes(phase)
+          ? 'bad'
+          : 'waiting';
+    const text = `${stale?.BundlesReady ? 'unknown, and was last ' : ''}${phase}${revision ? ` at revision ${revision}` : ''}${message ? `: ${clip(message, 600)}` : ''}`;
     const details = [
       staysAt && (staysAt.revision ? `it keeps revision ${staysAt.revision}` : 'it has nothing of the bundle yet'),
       held && clip(heldMessage ?? 'deletions are held', 600),

@@ -1,13 +1,14 @@
 import { changeText } from '../../inspect/explain/changes.js';
-import type { Copies, Copy } from '../../inspect/explain/copies.js';
 import type { Explanation } from '../../inspect/explain/explanation.js';
-import type { Finalizer, FunctionHealth } from '../../inspect/explain/function-health.js';
+import type { Finalizer } from '../../inspect/explain/finalizers.js';
+import type { FunctionHealth } from '../../inspect/explain/function-health.js';
 import type { AnswerEntry, EventEntry, RunEntry } from '../../inspect/explain/timeline.js';
-import { NO_WATCHER } from '../../inspect/status/functions.js';
+import { blockerOf, UNRESPONSIVE } from '../../inspect/status/functions.js';
 import type { Condition } from '../../platform/kube/object.js';
 import { counted, formatName } from '../../platform/text/phrases.js';
 import { clip } from '../../platform/text/text.js';
 import { installLines, rolloutLines } from './bundle-text.js';
+import { deliveryLines, memberLines } from './whereabouts-text.js';
 import { ago, answerText, runText, type Tone, toneOfRun, until, writeText } from './wording.js';
 
 export interface Line {
@@ -74,7 +75,9 @@ function timelineLines(object: Explanation): ExplanationText['timeline'] {
 const STATES: Record<FunctionHealth['state'], [words: string, tone: Tone]> = {
   running: ['running now', 'waiting'],
   queued: ['a run is queued', 'waiting'],
-  lost: ['its worker died during a run, which is to be done again', 'bad'],
+  blocked: ['its run is held up, by itself or by another run in the same worker', 'waiting'],
+  lost: ['its worker stopped during a run, which is to be done again', 'bad'],
+  refused: ['what it sends is refused', 'bad'],
   failing: ['failing', 'bad'],
   waiting: ['waiting', 'waiting'],
   skipped: ['skipped', 'plain'],
@@ -86,18 +89,22 @@ function functionLine(health: FunctionHealth, object: Explanation): Line {
   const { name, state, message, failures, nextRun, waitsFor, paused, stalled, replicas, served } = health;
   const [words, tone] = STATES[state];
   const showsMessage = ['failing', 'waiting', 'skipped'].includes(state);
-  const hasNoWorker = replicas === 0 && !served;
+  const { refused, unresponsive, uncalled } = health;
+  const hasNoWorker = replicas === 0 && !served && !unresponsive;
   const details = [
     !showsMessage && failures > 0 && `the last run failed: ${message ?? ''}`,
+    ...refused.map((each) => clip(each.message, 600)),
     ...waitsFor.map((what) => `waits for ${what}`),
     nextRun && `next ${failures > 0 ? 'retry' : 'run'} ${until(nextRun)}`,
     !nextRun && state === 'failing' && `no retry before a change, or "clusterbus retry ${name} ${formatName(object)}"`,
     paused && `it is paused: nothing runs before "clusterbus resume ${name}"`,
     stalled && `the watcher cannot follow ${stalled}`,
     hasNoWorker && 'no worker runs it: start one',
-    served && replicas === 0 && state === 'queued' && 'it is served: the dispatcher must call it',
+    unresponsive && UNRESPONSIVE,
+    uncalled && 'no dispatcher calls it: start "clusterbus dispatcher"',
+    served && !uncalled && replicas === 0 && state === 'queued' && 'it is served: the dispatcher must call it',
   ].filter((detail) => typeof detail === 'string');
-  const blocked = paused || stalled !== undefined || hasNoWorker;
+  const blocked = blockerOf({ ...health, on: object.kind }) !== undefined || object.watcherProblem !== undefined;
   const text = `${words}${showsMessage && failures > 1 ? `, ${failures} times in a row` : ''}${showsMessage && message ? `: ${message}` : ''}`;
   return {
     label: name,
@@ -109,38 +116,22 @@ function functionLine(health: FunctionHealth, object: Explanation): Line {
 
 function conditionLine(
   { type = '', status, reason, message, observedGeneration }: Partial<Condition>,
-  generation = 0,
+  { generation = 0, stale: causes = {} }: Explanation,
 ): Line {
+  const doubt = Object.hasOwn(causes, type) ? causes[type] : undefined;
   const why = [reason, message].filter(Boolean).join(': ');
   const stale = observedGeneration !== undefined && observedGeneration < generation;
   return {
     label: type,
-    text: clip(`${status ?? ''}${why && ` (${why})`}`, 1200),
+    text: clip(`${doubt ? 'unknown, and was last ' : ''}${status ?? ''}${why && ` (${why})`}`, 1200),
     // For other condition types, it is not known whether True is good.
     tone: !['Provisioned', 'Ready', 'Synced', 'BundlesReady', 'WorkloadsHealthy'].includes(type)
       ? 'plain'
-      : status === 'True'
+      : status === 'True' && !doubt && !stale
         ? 'good'
         : 'waiting',
-    details: stale ? [`as of generation ${observedGeneration}`] : [],
+    details: [...(stale ? [`as of generation ${observedGeneration}`] : []), ...(doubt ? [doubt] : [])],
   };
-}
-
-const COPY_STATES: Record<Copy['state'], [words: string, tone: Tone]> = {
-  healthy: ['healthy', 'good'],
-  progressing: ['not healthy', 'waiting'],
-  failed: ['failed', 'bad'],
-  unknown: ['unknown', 'waiting'],
-  delivered: ['delivered', 'good'],
-  theirs: ['has its own, which is left alone', 'plain'],
-};
-
-function copyLines(copies: Copies | undefined): Line[] {
-  return (copies?.members ?? []).map(({ member, state, message }, index, all) => {
-    const [words, tone] = COPY_STATES[state];
-    const details = index === all.length - 1 ? more(copies?.more, 'member') : [];
-    return { label: formatName(member), text: message ? `${words}: ${message}` : words, tone, details };
-  });
 }
 
 function finalizerLine(
@@ -161,23 +152,37 @@ function finalizerLine(
   };
 }
 
-export function explanationText(object: Explanation): ExplanationText {
-  const { kind, state, since, generation, owner, appliedBy, waitingTasks, functions, copies } = object;
+/** With `all`, each member gets a line of its own. */
+export function explanationText(object: Explanation, all = false): ExplanationText {
+  const { kind, state, since, generation, owner, appliedBy, waitingTasks, functions, whereabouts } = object;
+  const isSent = whereabouts !== undefined && whereabouts.senders.length > 0;
   const when = since ? ` ${ago(since)}` : '';
   const summary = [
-    { present: `created${when}`, deleting: `its deletion began${when}`, deleted: `deleted${when}` }[state],
+    {
+      present: `created${when}`,
+      deleting: `its deletion began${when}`,
+      deleted: `deleted${when}`,
+      delivered: 'for members, and not on the hub',
+    }[state],
     generation !== undefined && `generation ${generation}`,
     owner && `owned by ${owner}`,
     appliedBy && `applied by ${appliedBy}`,
-    copies && `sent to members by the Propagation ${copies.propagations.join(' and ')}. Its timeline is the hub's`,
+    isSent && state !== 'delivered' && "sent to members. Its timeline is the hub's",
   ];
   const plain = (label: string, text: string, tone: Tone): Line => ({ label, text, tone, details: [] });
   const sections = [
     {
-      title: copies ? "Conditions of the hub's own object" : 'Conditions',
-      lines: object.conditions.map((each) => conditionLine(each, generation)),
+      title: isSent ? "Conditions of the hub's own object" : 'Conditions',
+      lines: object.conditions.map((each) => conditionLine(each, object)),
     },
-    { title: 'On members', lines: copyLines(copies) },
+    { title: 'Delivery', lines: whereabouts ? deliveryLines(whereabouts) : [] },
+    {
+      title: 'On members',
+      lines:
+        whereabouts && (isSent || all || whereabouts.members.some((each) => each.state !== 'excluded'))
+          ? memberLines(whereabouts, all)
+          : [],
+    },
     { title: 'Rollout', lines: rolloutLines(object) },
     object.rollout
       ? { title: 'Members that are not done', lines: installLines(object, 'cluster') }
@@ -197,10 +202,10 @@ export function explanationText(object: Explanation): ExplanationText {
       title: 'Functions',
       lines: [
         ...functions.map((each) => functionLine(each, object)),
-        ...(functions.length === 0 && state !== 'deleted'
+        ...(functions.length === 0 && state !== 'deleted' && !whereabouts
           ? [plain('none', `No function is on ${kind}.`, 'plain')]
           : []),
-        ...(object.watcherActive ? [] : [plain('watcher', NO_WATCHER, 'bad')]),
+        ...(object.watcherProblem ? [plain('watcher', object.watcherProblem, 'bad')] : []),
       ],
     },
   ];

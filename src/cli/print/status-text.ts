@@ -1,7 +1,7 @@
 import type { MemberCluster } from '../../api/member-cluster.js';
 import { byCause, type ClusterSummary, conditionOf, HEALTHS, summarize } from '../../inspect/status/fleet.js';
-import { blockerOf, type FunctionStatus } from '../../inspect/status/functions.js';
-import type { FleetState } from '../../inspect/status/live-fleet.js';
+import { type FunctionStatus, noteOf } from '../../inspect/status/functions.js';
+import type { FleetState } from '../../inspect/status/fleet-state.js';
 import { counted, formatName } from '../../platform/text/phrases.js';
 import { clip } from '../../platform/text/text.js';
 import { bundleTable } from './bundle-text.js';
@@ -36,13 +36,14 @@ export function statusText({ clusters, bundles, functions, problems }: FleetStat
     bundles.length > 0 && `${headline(bundles, 'bundle')}\n\n${bundleTable(bundles)}`,
     functions.length === 0 ? `${noFunctions}\n` : functionTable(functions),
     failureTable(functions, flags.all),
+    refusalTable(functions, flags.all),
   ]
     .filter(Boolean)
     .join('\n');
 }
 
 function headline(items: Pick<ClusterSummary, 'health'>[], noun: string): string {
-  const tones = { failing: 'bad', pending: 'waiting', paused: 'plain', ready: 'good' } as const;
+  const tones = { failing: 'bad', unknown: 'waiting', pending: 'waiting', paused: 'plain', ready: 'good' } as const;
   const parts = HEALTHS.flatMap((health) => {
     const { length } = items.filter((item) => item.health === health);
     return length === 0 ? [] : paint(tones[health], `${length.toLocaleString('en')} ${health}`);
@@ -63,7 +64,9 @@ function clusterTable(clusters: ClusterSummary[], all = false): string {
   const rows = groups.map((group) => {
     const [cluster] = group;
     const { health, driver = '', phase = '-', version = '-', message } = cluster;
-    const conditions = ['Ready', 'Synced'].map((type) => conditionOf(cluster, type)?.status ?? '-');
+    const conditions = ['Ready', 'Synced'].map((type) =>
+      cluster.stale?.[type] ? 'Unknown' : (conditionOf(cluster, type)?.status ?? '-'),
+    );
     return [andOthers(formatName(cluster), group), health, driver, phase, ...conditions, version, clip(message, 160)];
   });
   const text =
@@ -84,8 +87,8 @@ export function fleetTable(clusters: MemberCluster[]): string {
 
 function functionTable(functions: FunctionStatus[]): string {
   const rows = functions.map((each) => {
-    const { name, replicas, queued, running, failing, waiting } = each;
-    const note = blockerOf(each) ?? (waiting.length > 0 ? `${counted(waiting.length, 'object')} requeued` : '');
+    const { name, replicas, queued, running, failing } = each;
+    const note = noteOf(each)?.text ?? '';
     return [name, replicas, queued, running, failing.length, clip(note, 160)];
   });
   return table([['FUNCTION', 'REPLICAS', 'QUEUED', 'RUNNING', 'FAILING', 'NOTE'], ...rows]);
@@ -113,4 +116,14 @@ function failureTable(functions: FunctionStatus[], all = false): string {
   if (rows.length === 0) return '';
   const hiddenNote = hidden > 0 ? `${hidden.toLocaleString('en')} not shown: --all lists each. ` : '';
   return `${table([['FUNCTION', 'OBJECT', 'FAILURES', 'NEXT RUN', 'CAUSE'], ...rows])}${hiddenNote}"clusterbus explain KIND/NAMESPACE/NAME" shows an object's timeline.\n`;
+}
+
+function refusalTable(functions: FunctionStatus[], all = false): string {
+  const rows = functions.flatMap(({ name, refused }) =>
+    (all ? refused : refused.slice(0, MAX_CAUSES)).map((each) => [name, formatName(each), clip(each.message, 240)]),
+  );
+  if (rows.length === 0) return '';
+  const hidden = functions.reduce((sum, { refused }) => sum + refused.length, 0) - rows.length;
+  const note = hidden > 0 ? `${hidden.toLocaleString('en')} not shown: --all lists each.\n` : '';
+  return table([['FUNCTION', 'OBJECT', 'REFUSED SEND'], ...rows]) + note;
 }

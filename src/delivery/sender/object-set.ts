@@ -194,6 +194,15 @@ export function withClaimsEnded(set: ObjectSet, objects: readonly Reference[]): 
 const byKey = (a: Entry, b: Entry): number => (a.key < b.key ? -1 : 1);
 const lineOf = ({ key, requested }: Entry): string => `${key} ${requested}`;
 
+/** Where an index has the object with this `objectKey`, and what it asks for it: a content's digest, or an end. */
+export function findInIndex(index: readonly string[], key: string): { position: number; request: string } | undefined {
+  // The stage and the rank come before the key. An object's name may hold anything, such as another object's key.
+  const pattern = new RegExp(`^(?:\\d+ ){1,2}${key.replace(/[^\w ]/g, '\\$&')} (\\S+)`);
+  const position = index.findIndex((line) => pattern.test(line));
+  const request = pattern.exec(index[position] ?? '')?.[1];
+  return request === undefined ? undefined : { position, request };
+}
+
 function placeOf(object: Reference, stageOf: SendOptions['stage']): Pick<Entry, 'key' | 'stage'> {
   if (
     ![object?.apiVersion, object?.kind, object?.metadata?.name].every((field) => field && typeof field === 'string')

@@ -34,7 +34,7 @@ export function transitionFrom(bus: Bus, id: string, set: ObjectSet): Promise<Tr
   const known = transitions.get(set) ?? new Map<string, Promise<Transition | undefined>>();
   let found = known.get(id);
   if (!found) {
-    found = read(bus, id).then((index) => index && transition(index, set.index));
+    found = readIndex(bus, id).then((index) => index && transition(index, set.index));
     found.catch(() => known.delete(id));
     transitions.set(set, known.set(id, found));
   }
@@ -49,7 +49,8 @@ async function write(bus: Bus, id: string, index: readonly string[]): Promise<vo
   }
 }
 
-async function read(bus: Bus, id: string): Promise<readonly string[] | undefined> {
+/** `undefined` if the bus has dropped it. */
+export async function readIndex(bus: Bus, id: string): Promise<readonly string[] | undefined> {
   const known = recent.get(id);
   if (known) return known.index;
   let index: string[] = [];

@@ -6,8 +6,8 @@ import type { Kube } from '../../platform/kube/kube.js';
 import { Bus } from '../../platform/nats/bus.js';
 import type { Settings } from '../../platform/process/settings.js';
 import { builtInsThat } from '../../runtime/loading/built-ins.js';
-import { type Availability, availabilityOf, hasValidName, NO_WATCHER } from '../status/functions.js';
-import { watcherIsActive } from '../stored-history.js';
+import { type Availability, availabilityOf, hasValidName, whyNotRunning } from '../status/functions.js';
+import { readRoles, watcherProblem } from '../status/roles.js';
 
 /** Another function on FleetBundles, such as one that approves, has nothing to do with their BundleRollouts. */
 const decidesRollouts = ({ spec: { on, owns, watches } }: FunctionRegistration): boolean =>
@@ -37,10 +37,9 @@ export function whyBundlesStand(
   if (!needed.some(decidesRollouts)) return `No function that decides rollouts is registered: ${start}.`;
   for (const { metadata, spec } of needed) {
     const { name } = metadata;
-    const { stalled, replicas, served } = availabilities.find((each) => each.name === name) ?? {};
-    if (spec.paused) return `The function ${name} is paused: run "clusterbus resume ${name}".`;
-    if (stalled) return `The watcher cannot follow what ${name} needs: ${stalled}`;
-    if (replicas === 0 && !served) return `No worker runs the function ${name}: ${start}.`;
+    const availability = { ...availabilities.find((each) => each.name === name), name, paused: spec.paused };
+    const why = whyNotRunning(availability, deliverers.join(' '));
+    if (why) return why;
   }
   return undefined;
 }
@@ -56,8 +55,9 @@ export async function probeBundleFunctions(hub: Kube, settings: Settings): Promi
     const why = whyBundlesStand(registrations);
     if (why) return { why, seen: true };
     const connected = (bus = await Bus.connect(settings, 'rollout'));
-    if (!(await watcherIsActive(bus))) return { why: NO_WATCHER, seen: true };
-    const all = await Promise.all(bundleFunctions(registrations).map((each) => availabilityOf(connected, each)));
+    const roles = await readRoles(bus);
+    if (watcherProblem(roles)) return { why: watcherProblem(roles), seen: true };
+    const all = await Promise.all(bundleFunctions(registrations).map((each) => availabilityOf(connected, each, roles)));
     return { why: whyBundlesStand(registrations, all), seen: true };
   } catch {
     return { seen: false };

@@ -22,11 +22,15 @@ function checkBundle(bundle: FleetBundle): Finding[] {
   return findings;
 }
 
-/** Checks that functions run for the bundles, and that each bundle is rolled out and healthy. */
+/**
+ * Checks that functions run for the bundles, and that each bundle is rolled out and healthy. `doubt` says why their
+ * statuses may be stale even so.
+ */
 export async function checkBundles(
   bundles: FleetBundle[],
   registrations: FunctionRegistration[],
   bus: Bus | undefined,
+  doubt?: string,
 ): Promise<Finding[]> {
   if (bundles.length === 0) return [ok('there are no FleetBundles')];
   const availabilities =
@@ -34,5 +38,7 @@ export async function checkBundles(
   const standstill = whyBundlesStand(registrations, availabilities);
   const findings = bundles.flatMap(checkBundle);
   if (standstill) findings.unshift(failedBy(standstill.replace(/\.$/, ''), 'the check "functions" has the fix'));
+  else if (doubt)
+    findings.push(warning(`their health is unknown. ${doubt}`, 'the checks "bus" and "roles" have the fix'));
   return orElse(findings, `${counted(bundles.length, 'FleetBundle')} rolled out and healthy`);
 }

@@ -10,6 +10,7 @@ import { Bus } from '../../platform/nats/bus.js';
 import type { Settings } from '../../platform/process/settings.js';
 import type { Kind } from '../../sdk/kind.js';
 import { listBundles } from '../bundles/read.js';
+import { readBlindSpots, totalBlindness } from '../status/blind-spots.js';
 import { checkBundles } from './bundles.js';
 import { checkBus } from './bus.js';
 import { failedBy, type Finding, skipped } from './finding.js';
@@ -55,6 +56,11 @@ export async function runChecks(settings: Settings): Promise<Record<string, Find
   // requests to the bus to time out.
   const permissions = await runCheck(HUB_FIX, () => checkPermissions(needHub(), registered));
   const leftOut = hub.value ? await runCheck(HUB_FIX, () => checkLeftOut(needHub(), registered)) : [];
+  const noBus = totalBlindness('The bus cannot be read, so nothing shows that the roles work.');
+  const blindSpots = Promise.resolve(bus.value && readBlindSpots(bus.value, registered)).then(
+    (found) => found?.blindSpots ?? noBus,
+    () => noBus,
+  );
   const checks = {
     hub: runCheck(HUB_FIX, () => (hub.value ? hub.value.findings : [hub.finding])),
     crds: runCheck(HUB_FIX, () => checkCrds(needHub())),
@@ -62,11 +68,16 @@ export async function runChecks(settings: Settings): Promise<Record<string, Find
     bus: runCheck(BUS_FIX, () => (bus.value ? checkBus(bus.value, hubId) : [bus.finding])),
     roles: runCheck(BUS_FIX, () => checkRoles(needBus(), { courier: hasMembers, dispatcher: served })),
     functions: runCheck(BUS_FIX, async () => [...leftOut, ...(await checkFunctions(needBus(), await registrations))]),
-    fleet: runCheck(HUB_FIX, async () => checkFleet(needHub(), await members, await registrations)),
-    bundles: runCheck(HUB_FIX, async () => checkBundles(await listBundles(needHub()), await registrations, bus.value)),
+    fleet: runCheck(HUB_FIX, async () => checkFleet(needHub(), await members, await registrations, await blindSpots)),
+    bundles: runCheck(HUB_FIX, async () => {
+      const [bundles, spots] = [await listBundles(needHub()), await blindSpots];
+      const unserved = (await members).map(({ metadata }) => spots.courier(metadata)).find(Boolean);
+      return checkBundles(bundles, await registrations, bus.value, spots.watcher ?? unserved);
+    }),
   };
   const results: Record<string, Finding[]> = {};
   for (const [name, findings] of Object.entries(checks)) results[name] = await findings;
+  await blindSpots;
   hub.value?.kube.close();
   await bus.value?.close();
   return results;

@@ -1,19 +1,27 @@
-import type { MemberCluster } from '../../api/member-cluster.js';
+import { MemberCluster } from '../../api/member-cluster.js';
 import type { FunctionRegistration } from '../../api/registration.js';
 import { timeAt } from '../../model/expiry.js';
 import type { Kube } from '../../platform/kube/kube.js';
-import { counted, formatName } from '../../platform/text/phrases.js';
+import { counted, formatName, some } from '../../platform/text/phrases.js';
 import { clip } from '../../platform/text/text.js';
+import type { BlindSpots } from '../status/blind-spots.js';
+import { deletionOf, heldDeletionsOf } from '../status/deletions.js';
+import { summarize } from '../status/fleet.js';
 import { explainCommand, failed, failedBy, type Finding, orElse, warning } from './finding.js';
 
 /** How near an expiry must be for a warning. The Prometheus alert uses the same time. */
 const SOON = 7 * 86_400_000;
 const SHOWN = 5;
 
-/** Checks the members' conditions, and the expiry times that functions declare. */
-export async function checkFleet(hub: Kube, members: MemberCluster[], all: FunctionRegistration[]): Promise<Finding[]> {
-  const findings: Finding[] = [];
-  for (const type of ['Provisioned', 'Ready', 'Synced', 'BundlesReady']) {
+/** Checks the members' conditions and deletions, and the expiry times that functions declare. */
+export async function checkFleet(
+  hub: Kube,
+  members: MemberCluster[],
+  all: FunctionRegistration[],
+  blindSpots: BlindSpots,
+): Promise<Finding[]> {
+  const findings = [...checkUnknown(members, blindSpots), ...checkDeletions(members, blindSpots)];
+  for (const type of ['Provisioned', 'Ready', 'Synced', 'WorkloadsHealthy', 'BundlesReady']) {
     const unhealthy = members.flatMap(({ metadata, spec, status }) => {
       const condition = status?.conditions?.find((each) => each.type === type);
       return condition?.status === 'False' && !spec.paused
@@ -37,6 +45,41 @@ export async function checkFleet(hub: Kube, members: MemberCluster[], all: Funct
     findings,
     `no trouble with its ${counted(members.length, 'member')}, and nothing expires within 7 days`,
   );
+}
+
+function checkUnknown(members: MemberCluster[], blindSpots: BlindSpots): Finding[] {
+  const unknown = summarize(members, [], blindSpots).filter(({ health }) => health === 'unknown');
+  if (!unknown[0]) return [];
+  const what = `the health of ${unknown.length} of ${counted(members.length, 'member')} is unknown`;
+  const { message, fix = '' } = failedBy(unknown[0].message.replace(/\.$/, ''), 'repair that first');
+  return [warning(`${what}, such as ${formatName(unknown[0])}: ${message}`, fix)];
+}
+
+/** Finds the deletions that are held on members, and the members whose own deletion is stuck. */
+function checkDeletions(members: MemberCluster[], blindSpots: BlindSpots): Finding[] {
+  const findings: Finding[] = [];
+  const namesOf = (which: { metadata: MemberCluster['metadata'] }[]): string =>
+    `${counted(which.length, 'member')} (${some(which.map(({ metadata }) => formatName(metadata)))})`;
+  // The check "bundles" has the holds of FleetBundles.
+  const held = members.flatMap((cluster) =>
+    heldDeletionsOf(cluster)
+      .filter(({ kind }) => kind === 'Propagation')
+      .map((hold) => ({ ...hold, metadata: cluster.metadata })),
+  );
+  for (const command of new Set(held.map((each) => each.command))) {
+    const own = held.filter((each) => each.command === command);
+    const names = some([...new Set(own.flatMap((each) => each.names))]) || 'Propagations';
+    findings.push(warning(`deletions of ${names} are held on ${namesOf(own)}`, command));
+  }
+  const stuck = members.flatMap((cluster) => {
+    const deletion = deletionOf(cluster, blindSpots);
+    return deletion?.stuck ? { ...deletion, metadata: cluster.metadata } : [];
+  });
+  if (stuck[0]) {
+    const message = `${namesOf(stuck)} cannot be deleted. The first: ${clip(stuck[0].message, 300)}`;
+    findings.push(warning(message, explainCommand(MemberCluster, stuck[0].metadata)));
+  }
+  return findings;
 }
 
 async function checkExpiry(hub: Kube, { spec: { on, expires } }: FunctionRegistration): Promise<Finding[]> {

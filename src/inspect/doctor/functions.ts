@@ -1,30 +1,39 @@
 import type { FunctionRegistration } from '../../api/registration.js';
-import { type Backlog, READ_RECORDS_TIMEOUT, readBacklogs } from '../../bus/backlog.js';
-import { rollCall } from '../../bus/replicas.js';
+import { READ_RECORDS_TIMEOUT } from '../../bus/backlog.js';
+import { callReplicas } from '../../bus/replicas.js';
 import type { Bus } from '../../platform/nats/bus.js';
 import { counted, formatName } from '../../platform/text/phrases.js';
 import { clip } from '../../platform/text/text.js';
 import { builtInNames } from '../../runtime/loading/load.js';
+import {
+  availabilityFrom,
+  type FunctionStatus,
+  hasValidName,
+  suspectsAmong,
+  UNRESPONSIVE,
+  withBacklogs,
+} from '../status/functions.js';
 import { explainCommand, failed, failedBy, type Finding, orElse, warning } from './finding.js';
 
 /** Checks that each registered function has replicas, is followed by the watcher, and is not failing. */
 export async function checkFunctions(bus: Bus, all: FunctionRegistration[]): Promise<Finding[]> {
-  const names = all.map(({ metadata }) => metadata.name);
-  if (names.length === 0) return [failed('none is registered', 'start "clusterbus worker"')];
-  const [backlogs, replicas] = await Promise.all([
-    readBacklogs(bus, names, AbortSignal.timeout(READ_RECORDS_TIMEOUT)),
-    Promise.all(names.map((name) => rollCall(bus, name))),
-  ]);
-  return all.flatMap((each, index) => checkFunction(each, replicas[index] ?? [], backlogs.get(each.metadata.name)));
+  if (all.length === 0) return [failed('none is registered', 'start "clusterbus worker"')];
+  const called = await Promise.all(
+    all.filter(hasValidName).map(async (registration) => {
+      const answers = await callReplicas(bus, registration.metadata.name);
+      return { ...availabilityFrom(registration, answers), registration, versions: answers.versions };
+    }),
+  );
+  const functions = await withBacklogs(bus, called, AbortSignal.timeout(READ_RECORDS_TIMEOUT));
+  return functions.flatMap((each) => checkFunction(each, suspectsAmong(functions)));
 }
 
 function checkFunction(
-  { metadata, spec, status }: FunctionRegistration,
-  versions: string[],
-  backlog?: Backlog,
+  found: FunctionStatus & { registration: FunctionRegistration; versions: string[] },
+  suspects: string,
 ): Finding[] {
-  const { name } = metadata;
-  const { queued = 0, failing = [] } = backlog ?? {};
+  const { name, registration, versions, queued, failing, refused, unresponsive } = found;
+  const { spec, status } = registration;
   const falseCondition = (type: string) =>
     status?.conditions?.find((each) => each.type === type && each.status === 'False');
   const stalled = falseCondition('Watching');
@@ -32,7 +41,10 @@ function checkFunction(
   const findings: Finding[] = [];
 
   if (spec.paused) findings.push(warning(`${name} is paused`, `clusterbus resume ${name}`));
-  if (versions.length === 0 && spec.url === undefined) {
+  if (unresponsive) {
+    const fix = 'restart the worker, and take long synchronous work out of its functions';
+    findings.push(failed(`${name}: ${UNRESPONSIVE}. ${suspects}`, fix));
+  } else if (versions.length === 0 && spec.url === undefined) {
     const fix = `start a worker with it, unless an autoscaler does, or retire it with "clusterbus remove ${name}"`;
     findings.push((queued > 0 ? failed : warning)(`no worker runs ${name}, which has ${queued} queued`, fix));
   }
@@ -70,6 +82,10 @@ function checkFunction(
         fix,
       ),
     );
+  }
+  if (refused[0]) {
+    const message = `${name} has ${counted(refused.length, 'refused send')}, such as: ${clip(refused[0].message, 300)}`;
+    findings.push(warning(message, explainCommand(spec.on, refused[0])));
   }
   const replicas = counted(versions.length, 'replica');
   const note = kindNotServed ? `, and waits for the hub to serve ${stalled.message.replace(/:.*/s, '')}` : '';

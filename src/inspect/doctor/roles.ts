@@ -1,22 +1,15 @@
-import { shardHolders } from '../../bus/shard-leases.js';
-import { DISPATCHER } from '../../bus/sink-cursor.js';
 import { holderOfLease } from '../../bus/standby.js';
-import { STATE } from '../../model/subjects.js';
 import type { Bus } from '../../platform/nats/bus.js';
 import { VERSION } from '../../platform/process/version.js';
+import { rolesBy } from '../status/roles.js';
 import { failed, type Finding, ok, warning } from './finding.js';
 
 /** Checks which roles have their leases. `needs` says whether there is work for a courier, and for a dispatcher. */
 export async function checkRoles(bus: Bus, needs: { courier: boolean; dispatcher: boolean }): Promise<Finding[]> {
-  const holders = async (...subjects: string[]) =>
-    (await Promise.all(subjects.map((subject) => holderOfLease(bus, subject)))).filter(
-      (holder) => holder !== undefined,
-    );
-  const [watcher, { count, holders: courier }, dispatcher] = await Promise.all([
-    holders(`${STATE}.watcher`),
-    shardHolders(bus),
-    holders(`${DISPATCHER}.calls`),
-  ]);
+  const roles = await rolesBy((subject) => holderOfLease(bus, subject));
+  const watcher = roles.watcher ? [roles.watcher] : [];
+  const dispatcher = roles.dispatcher ? [roles.dispatcher] : [];
+  const [count, courier] = [roles.couriers.count, [...roles.couriers.holders.values()]];
   const start = (role: string): string => `start "clusterbus ${role}"; if one runs, its log says what it waits for`;
   const findings: Finding[] = [];
 
@@ -38,6 +31,10 @@ export async function checkRoles(bus: Bus, needs: { courier: boolean; dispatcher
     findings.push(failed('no dispatcher is active, so no served function is called', start('dispatcher')));
 
   for (const [role, found] of Object.entries({ watcher, courier, dispatcher })) {
+    if (found.some(({ blind }) => blind))
+      findings.push(
+        failed(`a ${role} cannot reach the hub`, 'check its credentials and its network; its log has the error'),
+      );
     const other = found.find(({ version }) => version !== VERSION);
     if (!other) continue;
     const message = `a ${role} is clusterbus ${other.version}, and this command ${VERSION}`;

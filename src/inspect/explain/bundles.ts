@@ -1,14 +1,11 @@
 import { FleetBundle } from '../../api/fleet-bundle.js';
 import { MemberCluster } from '../../api/member-cluster.js';
-import type { FunctionRegistration } from '../../api/registration.js';
 import { rolloutProgress, type RolloutProgress } from '../../model/rollout-progress.js';
 import { kindId } from '../../platform/kube/kind-name.js';
 import type { Kube } from '../../platform/kube/kube.js';
 import type { KubeObject } from '../../platform/kube/object.js';
-import type { Bus } from '../../platform/nats/bus.js';
 import { formatName } from '../../platform/text/phrases.js';
-import { bundleFunctions, whyBundlesStand } from '../bundles/functions.js';
-import { availabilityOf } from '../status/functions.js';
+import type { BlindSpots } from '../status/blind-spots.js';
 
 const MAX_MEMBERS = 10;
 const WORST_FIRST = ['Failed', 'Conflict', 'Unknown', 'Waiting', 'Progressing', 'Removing', 'Healthy'];
@@ -29,7 +26,7 @@ const installsOf = ({ metadata, status }: MemberCluster): Install[] =>
   (status?.bundles ?? []).map((entry) => ({ cluster: formatName(metadata), ...entry }));
 
 export async function bundleFactsOf(
-  { hub, bus, registrations }: { hub: Kube; bus: Bus; registrations: FunctionRegistration[] },
+  { hub, blindSpots }: { hub: Kube; blindSpots: BlindSpots },
   object: KubeObject | undefined,
 ): Promise<BundleFacts> {
   if (object && kindId(object) === kindId(MemberCluster)) {
@@ -37,7 +34,6 @@ export async function bundleFactsOf(
     return bundles.length > 0 ? { bundles } : {};
   }
   if (!object || kindId(object) !== kindId(FleetBundle)) return {};
-  const availabilities = await Promise.all(bundleFunctions(registrations).map((each) => availabilityOf(bus, each)));
   const unwell = (await hub.list<MemberCluster>(MemberCluster))
     .flatMap(installsOf)
     .filter(({ uid, phase, held, message }) => {
@@ -46,7 +42,7 @@ export async function bundleFactsOf(
     })
     .sort((a, b) => WORST_FIRST.indexOf(a.phase) - WORST_FIRST.indexOf(b.phase));
   return {
-    rollout: { ...rolloutProgress(object as FleetBundle), warning: whyBundlesStand(registrations, availabilities) },
+    rollout: { ...rolloutProgress(object as FleetBundle), warning: blindSpots.bundles ?? blindSpots.couriers },
     bundles: unwell.slice(0, MAX_MEMBERS),
     moreBundles: Math.max(0, unwell.length - MAX_MEMBERS),
   };

@@ -1,26 +1,21 @@
 import { MemberCluster } from '../../api/member-cluster.js';
-import type { FunctionRegistration } from '../../api/registration.js';
 import type { NamedRun } from '../../bus/run-history.js';
 import { FUNCTION_LABEL } from '../../model/owner-labels.js';
 import { OWN_KIND } from '../../model/record.js';
 import { kindToken, toNameTokens } from '../../model/subjects.js';
 import { kindId, type KindName } from '../../platform/kube/kind-name.js';
-import type { Kube } from '../../platform/kube/kube.js';
 import type { Condition, KubeObject, NamespacedName } from '../../platform/kube/object.js';
 import type { Bus } from '../../platform/nats/bus.js';
-import { availabilityOf, hasValidName } from '../status/functions.js';
-import {
-  answersOf,
-  eventsOf,
-  runsOf,
-  stateOf,
-  type Timed,
-  waitingTasksOf,
-  watcherIsActive,
-} from '../stored-history.js';
+import { readBlindSpots } from '../status/blind-spots.js';
+import { answersOf, busTime, eventsOf, runsOf, stateOf, type Timed, waitingTasksOf } from '../stored-history.js';
+import { unlessForbidden } from '../whereabouts/delivered-kinds.js';
+import { followObject, type Surroundings } from '../whereabouts/follow-object.js';
+import type { Whereabouts } from '../whereabouts/types.js';
 import { type BundleFacts, bundleFactsOf } from './bundles.js';
 import { type Copies, copiesOf } from './copies.js';
-import { type Finalizer, finalizersOf, type FunctionHealth, functionHealthOf } from './function-health.js';
+import { type Finalizer, finalizersOf } from './finalizers.js';
+import { type FunctionHealth, functionHealthOf } from './function-health.js';
+import { staleConditions } from './stale-conditions.js';
 import { type AnswerEntry, type Entry, timelineOf } from './timeline.js';
 
 const MAX_MEMBERS = 20;
@@ -38,7 +33,8 @@ interface WaitingTask {
 
 /** All that clusterbus knows about one object. Of the object's content, it includes only what its events carry. */
 export interface Explanation extends KindName, NamespacedName, BundleFacts {
-  state: 'present' | 'deleting' | 'deleted';
+  /** `delivered`: it is an object for members, and has never been on the hub. */
+  state: 'present' | 'deleting' | 'deleted' | 'delivered';
   /** ISO 8601: when it came into that state. */
   since?: string;
   generation?: number;
@@ -47,10 +43,16 @@ export interface Explanation extends KindName, NamespacedName, BundleFacts {
   appliedBy?: string;
   /** Those of the hub's object, which say nothing about its copies on members. */
   conditions: Partial<Condition>[];
-  /** Set if Propagations send it. */
+  /** The conditions that nothing keeps current, by type, each with the cause. */
+  stale?: Record<string, string>;
+  /** Set if anything sends objects of its kind to members. */
+  whereabouts?: Whereabouts;
+  /** Set if Propagations send it in their `resources`. */
   copies?: Copies;
   finalizers: Finalizer[];
   watcherActive: boolean;
+  /** Why no change causes a run. A watcher may be active, and yet cut off from the hub. */
+  watcherProblem?: string;
   functions: FunctionHealth[];
   waitingTasks: WaitingTask[];
   timeline: Entry[];
@@ -103,56 +105,71 @@ function conditionsOf(object: KubeObject | undefined): Partial<Condition>[] {
   );
 }
 
-/** Collects an object's state and timeline. Returns `undefined` if neither the hub nor the bus has a trace of it. */
+/** Collects an object's state and timeline. Returns `undefined` if neither the hub, the bus nor a member has a trace of it. */
 export async function explainObject(
-  { hub, bus, registrations }: { hub: Kube; bus: Bus; registrations: FunctionRegistration[] },
+  given: Omit<Surroundings, 'blindSpots'>,
   { apiVersion, kind }: KindName,
   namespacedName: NamespacedName,
 ): Promise<Explanation | undefined> {
+  const { hub, bus, registrations } = given;
   const id = kindId({ apiVersion, kind });
   const token = kindToken({ apiVersion, kind });
   const tokens = toNameTokens(namespacedName);
-  const concerned = registrations.filter((each) => hasValidName(each) && kindId(each.spec.on) === id);
-  const [watcherActive, availabilities] = await Promise.all([
-    watcherIsActive(bus),
-    Promise.all(concerned.map((each) => availabilityOf(bus, each))),
-  ]);
+  const { blindSpots, availabilities, roles } = await readBlindSpots(bus, registrations);
+  const now = await busTime(bus);
   // The functions' current state is read before the history, so that the timeline has every run that led to it.
   const functions = await Promise.all(
-    availabilities.map(async (each) =>
-      functionHealthOf(each, await stateOf(bus, { fn: each.name, routeKey: OWN_KIND, nameTokens: tokens })),
-    ),
+    availabilities
+      .filter(({ on }) => on === id)
+      .map(async (each) => {
+        const job = await stateOf(bus, { fn: each.name, routeKey: OWN_KIND, nameTokens: tokens });
+        return functionHealthOf(each, namespacedName, job, now);
+      }),
   );
-  const object = await hub.get({ apiVersion, kind, metadata: namespacedName });
+  const reference = { apiVersion, kind, metadata: namespacedName };
+  const object = (await hub.discovery.find(reference)) && (await hub.get(reference));
   const [events, runs] = await Promise.all([eventsOf(bus, token, tokens), runsOf(bus, token, tokens)]);
-  if (!object && events.length === 0 && runs.length === 0) return undefined;
+  const whereabouts = await unlessForbidden(followObject({ ...given, blindSpots }, reference, object));
+  const wasOnHub = object !== undefined || events.length + runs.length > 0;
+  const isForMembers = whereabouts?.senders[0] ?? whereabouts?.members.find(({ state }) => state !== 'excluded');
+  if (!wasOnHub && !isForMembers) return undefined;
   const { answers, waiting } = await tasksOf(bus, id === kindId(MemberCluster) ? namespacedName : undefined, runs);
   const timeline = timelineOf({ kind, ...namespacedName }, { events, runs, answers });
 
   const { deletionTimestamp, creationTimestamp, generation, labels, ownerReferences } = object?.metadata ?? {};
+  const conditions = conditionsOf(object);
   const owner = ownerReferences?.find(({ controller }) => controller);
   const lastEvent = timeline.findLast(({ type }) => type !== 'run' && type !== 'answer');
   return {
     apiVersion,
     kind,
     ...namespacedName,
-    state: !object ? 'deleted' : deletionTimestamp ? 'deleting' : 'present',
+    state: object ? (deletionTimestamp ? 'deleting' : 'present') : wasOnHub ? 'deleted' : 'delivered',
     since: deletionTimestamp ?? creationTimestamp ?? (lastEvent?.type === 'deleted' ? lastEvent.time : undefined),
     generation,
     owner: owner && `${owner.kind}/${owner.name}`,
     appliedBy: labels?.[FUNCTION_LABEL],
-    conditions: conditionsOf(object),
-    copies: object && (await copiesOf(hub, bus, object)),
+    conditions,
+    stale:
+      object &&
+      staleConditions(
+        object,
+        conditions.flatMap(({ type }) => type ?? []),
+        { blindSpots, functions: functions.map(({ name }) => name) },
+      ),
+    whereabouts,
+    copies: whereabouts && namespacedName.namespace ? copiesOf(whereabouts) : undefined,
     finalizers: object
       ? finalizersOf(
           object.metadata,
           registrations.map(({ metadata }) => metadata.name),
         )
       : [],
-    ...(await bundleFactsOf({ hub, bus, registrations }, object)),
-    watcherActive,
+    ...(await bundleFactsOf({ hub, blindSpots }, object)),
+    watcherActive: roles.watcher !== undefined,
+    watcherProblem: blindSpots.watcher,
     // After an object is gone, a function may still have to release the objects that it held for it.
-    functions: functions.filter(({ state }) => object ?? ['failing', 'running', 'queued'].includes(state)),
+    functions: functions.filter(({ state }) => object ?? ['failing', 'running', 'blocked', 'queued'].includes(state)),
     waitingTasks: waiting,
     timeline,
   };

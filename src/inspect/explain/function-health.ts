@@ -1,14 +1,16 @@
-import { finalizerOf, holderOf } from '../../model/owner-labels.js';
 import { ANSWERS } from '../../model/record.js';
-import type { Metadata } from '../../platform/kube/object.js';
+import type { NamespacedName } from '../../platform/kube/object.js';
 import { formatName } from '../../platform/text/phrases.js';
-import type { Availability } from '../status/functions.js';
+import { type Availability, type Refusal, refusalsIn } from '../status/functions.js';
 import { type JobState, leaseIsValid } from '../stored-history.js';
 
 /** The state of one function's work on one object. */
 export interface FunctionHealth extends Omit<Availability, 'on'> {
-  /** `lost`: its worker died during a run. `new`: no run is on record. */
-  state: 'running' | 'queued' | 'lost' | 'failing' | 'waiting' | 'skipped' | 'done' | 'new';
+  /**
+   * `blocked`: a run is under way in a worker that does not answer. `lost`: its worker stopped during a run. `refused`:
+   * the run was complete, but a member refuses what it sent. `new`: no run is on record.
+   */
+  state: 'running' | 'queued' | 'blocked' | 'lost' | 'failing' | 'refused' | 'waiting' | 'skipped' | 'done' | 'new';
   /** The last run's message. */
   message?: string;
   failures: number;
@@ -16,11 +18,18 @@ export interface FunctionHealth extends Omit<Availability, 'on'> {
   nextRun?: string;
   /** What the last run looked for and did not find, and the members whose answers it lacks. */
   waitsFor: string[];
+  /** The first members that refuse what it sends. */
+  refused: Refusal[];
 }
 
-function stateOf(job: JobState): FunctionHealth['state'] {
+function stateOf(
+  job: JobState,
+  { unresponsive }: Pick<Availability, 'unresponsive'>,
+  now: number,
+): FunctionHealth['state'] {
   const { record, leaseDuration, queued } = job;
-  if (leaseIsValid(job)) return 'running';
+  if (leaseDuration > 0 && unresponsive) return 'blocked';
+  if (leaseIsValid(job, now)) return 'running';
   if (leaseDuration > 0) return 'lost';
   if (queued || record?.outcome === 'interrupted') return 'queued';
   if (!record) return 'new';
@@ -29,7 +38,13 @@ function stateOf(job: JobState): FunctionHealth['state'] {
   return record.outcome === 'skipped' ? 'skipped' : 'done';
 }
 
-export function functionHealthOf({ on, ...availability }: Availability, job: JobState): FunctionHealth {
+/** `now` is a `busTime`. */
+export function functionHealthOf(
+  { on, ...availability }: Availability,
+  object: NamespacedName,
+  job: JobState,
+  now: number,
+): FunctionHealth {
   const { wait, message, failures = 0, dependencies = [], outcome } = job.record ?? {};
   const waitsFor = dependencies.flatMap(({ kind, namespace, name, seen, role }) => {
     if (name === undefined) return [];
@@ -37,36 +52,18 @@ export function functionHealthOf({ on, ...availability }: Availability, job: Job
     const missing = outcome !== 'done' && seen.type === 'absent' && !role && !kind.startsWith('@');
     return missing ? `${kind} ${formatName({ namespace, name })}, which does not exist` : [];
   });
-  const state = stateOf(job);
+  const refused = job.record ? refusalsIn(job.record, object) : [];
+  let state = stateOf(job, availability, now);
+  if (state === 'done' && waitsFor.length > 0) state = 'waiting';
+  if ((state === 'done' || state === 'waiting') && refused.length > 0) state = 'refused';
   const due = wait !== undefined && job.leaseDuration === 0 && !job.queued;
   return {
     ...availability,
-    state: state === 'done' && waitsFor.length > 0 ? 'waiting' : state,
+    state,
     message,
     failures,
     nextRun: due ? new Date(Math.min(job.time + wait, 8e15)).toISOString() : undefined,
     waitsFor: waitsFor.slice(0, 20),
+    refused: refused.slice(0, 20),
   };
-}
-
-export interface Finalizer {
-  name: string;
-  /** The function that removes it, if it is one of clusterbus's. */
-  function?: string;
-  /**
-   * `cleanup`: until the function has finalized this object. `hold`: while another object of that function needs it.
-   */
-  purpose?: 'cleanup' | 'hold';
-  /** Whether that function has a registration. */
-  registered?: boolean;
-}
-
-/** Says which function holds each finalizer, and why. `functions` are the names of those that are registered. */
-export function finalizersOf({ finalizers = [] }: Metadata, functions: string[]): Finalizer[] {
-  return finalizers.map((name) => {
-    const own = name.startsWith(finalizerOf('')) ? name.slice(finalizerOf('').length) : undefined;
-    const fn = own ?? holderOf(name);
-    if (fn === undefined) return { name };
-    return { name, function: fn, purpose: own ? 'cleanup' : 'hold', registered: functions.includes(fn) };
-  });
 }

@@ -8,7 +8,7 @@ import type { FunctionStatus } from './functions.js';
 
 export interface BundleSummary {
   name: string;
-  health: 'failing' | 'pending' | 'paused' | 'ready';
+  health: 'failing' | 'unknown' | 'pending' | 'paused' | 'ready';
   /** The one sentence that says most about its health. */
   message: string;
   revision?: number;
@@ -21,21 +21,24 @@ export interface BundleSummary {
 
 type Verdict = [BundleSummary['health'], string];
 
-function healthOf(bundle: FleetBundle, standstill: string | undefined): Verdict {
+function healthOf(bundle: FleetBundle, standstill: string | undefined, doubt: string | undefined): Verdict {
   const { state, reason, message, command, status: { failed = 0 } = {} } = rolloutProgress(bundle);
   const held = bundleCondition(bundle, 'DeletionsHeld');
   const isHeld = held?.status === 'True';
   if (state === 'failed' && reason !== 'Deleting') return ['failing', message];
   // Nothing keeps its status current, so even a complete one proves nothing.
-  if (standstill) return [state === 'succeeded' ? 'pending' : 'failing', standstill];
+  if (standstill) return [state === 'succeeded' ? 'unknown' : 'failing', standstill];
   if (isHeld) return ['pending', state === 'succeeded' ? held.message : `${message} ${held.message}`];
-  if (state === 'succeeded') return [failed > 0 ? 'pending' : 'ready', message];
+  if (state === 'succeeded' && failed > 0) return ['pending', message];
+  if (state === 'succeeded') return doubt ? ['unknown', doubt] : ['ready', message];
   return [reason === 'Paused' ? 'paused' : 'pending', command ? `${message} Run "${command}".` : message];
 }
 
 interface Surroundings {
   registrations: FunctionRegistration[];
   functions: FunctionStatus[];
+  /** Why what the members report of their bundles may be stale, apart from the functions. */
+  doubt?: string;
   /** Only the bundles for the members of this namespace. */
   namespace?: string;
 }
@@ -46,14 +49,14 @@ export const bundlesUnreadable = (error: unknown): string =>
 /** Summarizes each bundle, with the failing ones first. */
 export function summarizeBundles(
   bundles: Iterable<FleetBundle>,
-  { registrations, functions, namespace }: Surroundings,
+  { registrations, functions, doubt, namespace }: Surroundings,
 ): BundleSummary[] {
-  const order = ['failing', 'pending', 'paused', 'ready'];
+  const order = ['failing', 'unknown', 'pending', 'paused', 'ready'];
   const standstill = whyBundlesStand(registrations, functions);
   return [...bundles]
     .filter(({ spec }) => namespace === undefined || spec.clusterNamespaces.includes(namespace))
     .map((bundle): BundleSummary => {
-      const [health, message] = healthOf(bundle, standstill);
+      const [health, message] = healthOf(bundle, standstill, doubt);
       const { revision, stableRevision, phase, members, healthy, held } = bundle.status ?? {};
       return { name: bundle.metadata.name, health, message, revision, stableRevision, phase, members, healthy, held };
     })

@@ -13,20 +13,16 @@ import { runReflector } from '../../platform/kube/reflector.js';
 import { formatName } from '../../platform/text/phrases.js';
 import type { Connections } from '../connections.js';
 import { watcherIsActive } from '../stored-history.js';
-import { type BundleSummary, bundlesUnreadable, summarizeBundles } from './bundles.js';
-import { type ClusterSummary, summarize } from './fleet.js';
-import { type FunctionStatus, NO_WATCHER, readFunctions } from './functions.js';
+import { type BlindSpots, blindSpotsOf, NO_BLIND_SPOTS, totalBlindness } from './blind-spots.js';
+import { bundlesUnreadable } from './bundles.js';
+import { type FleetState, fleetStateOf } from './fleet-state.js';
+import { type FunctionStatus, readFunctions } from './functions.js';
+import { readRoles } from './roles.js';
+
+export type { FleetState };
 
 /** The next read of the bus is put off by this many milliseconds at most. */
 const MAX_BUS_READ_DELAY = 30_000;
-
-export interface FleetState {
-  clusters: ClusterSummary[];
-  bundles: BundleSummary[];
-  functions: FunctionStatus[];
-  /** Why what is shown may be out of date, or is not moving. */
-  problems: string[];
-}
 
 /** A kind's objects, kept up to date by a watch. */
 class WatchedKind<T extends KubeObject> {
@@ -71,7 +67,10 @@ export class LiveFleet {
   readonly #clusters: WatchedKind<MemberCluster>;
   readonly #bundles: WatchedKind<FleetBundle>;
   readonly #registrations: WatchedKind<FunctionRegistration>;
-  #fromBus: Pick<FleetState, 'functions' | 'problems'> = { functions: [], problems: [] };
+  #fromBus: { functions: FunctionStatus[]; blindSpots: BlindSpots; problem?: string } = {
+    functions: [],
+    blindSpots: NO_BLIND_SPOTS,
+  };
   #reading?: Promise<void>;
   #busReadDue = 0;
 
@@ -89,27 +88,37 @@ export class LiveFleet {
     return [...this.#registrations.objects.values()].sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
   }
 
-  /** Never rejects. Whatever cannot be read keeps its last value, and `problems` says so. */
-  async read(): Promise<FleetState> {
+  /** As of the last `read`. */
+  get blindSpots(): BlindSpots {
+    const problem = this.#hubProblem ?? this.#fromBus.problem;
+    return problem ? totalBlindness(problem) : this.#fromBus.blindSpots;
+  }
+
+  get #hubProblem(): string | undefined {
+    const error = this.#clusters.error ?? this.#registrations.error;
+    return error ? `The hub cannot be read, so this may be out of date: ${messageOf(error)}` : undefined;
+  }
+
+  /**
+   * Never rejects. Whatever cannot be read keeps its last value, `problems` says so, and nothing counts as ready.
+   * `doubt` has the same effect. It is for a caller that has its own sign that the hub is away.
+   */
+  async read(doubt?: string): Promise<FleetState> {
     await Promise.all([this.#clusters.firstList, this.#bundles.firstList]);
     if (performance.now() >= this.#busReadDue)
       await (this.#reading ??= this.#readBus().finally(() => (this.#reading = undefined)));
-    const { functions, problems } = this.#fromBus;
-    const hubError = this.#clusters.error ?? this.#registrations.error;
-    const { objects: bundles, error: bundlesError } = this.#bundles;
-    let hubProblem: string | undefined;
-    if (hubError) hubProblem = `The hub cannot be read, so this may be out of date: ${messageOf(hubError)}`;
-    else if (bundlesError && !hasCode(bundlesError, 404)) hubProblem = bundlesUnreadable(bundlesError);
-    return {
-      clusters: summarize(this.#clusters.objects.values(), functions),
-      bundles: summarizeBundles(bundles.values(), {
-        ...this.scope,
-        registrations: await this.registrations(),
-        functions,
-      }),
+    const { functions, problem: busProblem } = this.#fromBus;
+    const { objects: bundles, error } = this.#bundles;
+    const bundlesProblem = error && !hasCode(error, 404) ? bundlesUnreadable(error) : undefined;
+    return fleetStateOf({
+      clusters: [...this.#clusters.objects.values()],
+      bundles: bundles.values(),
+      registrations: await this.registrations(),
       functions,
-      problems: [...(hubProblem ? [hubProblem] : []), ...problems],
-    };
+      blindSpots: doubt ? totalBlindness(doubt) : this.blindSpots,
+      problems: [doubt ?? this.#hubProblem ?? bundlesProblem, busProblem].filter((each) => each !== undefined),
+      namespace: this.scope.namespace,
+    });
   }
 
   async #readBus(): Promise<void> {
@@ -123,14 +132,15 @@ export class LiveFleet {
       for (await sleep(1000, signal); !signal.aborted; await sleep(1000, signal)) await ask();
     };
     try {
-      const active = await ask();
+      await ask();
       probeBus().catch((error: unknown) => reading.abort(error));
-      const functions = await abortable(readFunctions(bus, await this.registrations(), signal), signal);
-      this.#fromBus = { functions, problems: active ? [] : [NO_WATCHER] };
+      const [roles, registrations] = await abortable(Promise.all([readRoles(bus), this.registrations()]), signal);
+      const functions = await abortable(readFunctions(bus, registrations, signal, roles), signal);
+      this.#fromBus = { functions, blindSpots: blindSpotsOf(roles, registrations, functions) };
       // This reads every run record, so the next read is put off in proportion to how long this one took.
       this.#busReadDue = performance.now() + Math.min(MAX_BUS_READ_DELAY, 2 * (performance.now() - started));
     } catch (error) {
-      this.#fromBus.problems = [`The bus cannot be read, so this may be out of date: ${messageOf(error)}`];
+      this.#fromBus.problem = `The bus cannot be read, so this may be out of date: ${messageOf(error)}`;
     } finally {
       reading.abort();
     }

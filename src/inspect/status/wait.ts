@@ -7,6 +7,7 @@ import { byObject, recordsAmong } from '../../bus/records.js';
 import { STATE_STREAM } from '../../bus/streams.js';
 import { jobKey, OWN_KIND, RECORDS, runRequestSubject } from '../../model/record.js';
 import { runRequestHeaders } from '../../model/run-request.js';
+import { shardOf } from '../../model/shards.js';
 import { fromNameTokens, toNameTokens } from '../../model/subjects.js';
 import { inParallel } from '../../platform/async/parallel.js';
 import { abortable, childOf } from '../../platform/async/signals.js';
@@ -24,6 +25,7 @@ import { awaitedBundles, bundleObstacles } from './awaited-bundles.js';
 import { AwaitedJob, type Obstacle } from './awaited-job.js';
 import { conditionOf } from './fleet.js';
 import { hasValidName } from './functions.js';
+import { courierProblem, readRoles } from './roles.js';
 
 /** How often the records that have arrived are looked at. */
 const TICK = 20;
@@ -203,6 +205,13 @@ class Wait {
     for (const [tokens, { message, final }] of this.#bundleObstacles) {
       if (final || !causes.has(tokens)) causes.set(tokens, message);
       isWaiting ||= !final;
+    }
+    // Without its courier, a member may be long dead, or have lost what it once confirmed.
+    const roles = await readRoles(this.connections.bus);
+    for (const tokens of this.#reachable) {
+      const problem = causes.has(tokens) ? undefined : courierProblem(roles, shardOf(tokens, roles.couriers.count));
+      if (problem) causes.set(tokens, problem);
+      isWaiting ||= problem !== undefined;
     }
     this.result = {
       confirmed: this.#reachable.size - causes.size,

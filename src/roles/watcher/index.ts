@@ -99,7 +99,7 @@ async function leadWhileLeased(
     const storedBy = (seq: number): number | undefined => times.storedBy(streams.get(STATE_STREAM)?.created, seq);
     const leader = { ...role, signal, check, storedBy, epoch, published: new Set<number>() };
     log.info('this watcher is active');
-    log.warn(`starting over: ${await lead(leader, claim, streams)}`);
+    log.warn(`starting over: ${await lead(leader, lease, claim, streams)}`);
   } catch (error) {
     if (role.signal.aborted || error instanceof FatalError || !signal.aborted) throw error;
     log.warn(`no longer active: ${messageOf(error)}`);

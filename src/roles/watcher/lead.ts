@@ -1,5 +1,7 @@
 import { liftConsumerLimits } from '../../bus/consumer-limits.js';
 import { readEventVersion } from '../../bus/events.js';
+import type { Lease } from '../../bus/lease.js';
+import { reportHubContact } from '../../bus/standby.js';
 import { EVENTS_STREAM, HISTORY_STREAM, STATE_STREAM } from '../../bus/streams.js';
 import { ensureStreams, type HubClaim, type StreamState } from '../../bus/topology.js';
 import { ensureLanes, isBurst, laneName, type LaneState, readLanes } from '../../bus/work-queue.js';
@@ -40,7 +42,12 @@ const WARM_START_ONLY_TIME = 300;
  * bus has lost something, it returns the reason and repairs nothing: the caller starts over, which compares hub and bus
  * afresh.
  */
-export async function lead(leader: LeaderContext, claim: HubClaim, streams: Map<string, StreamState>): Promise<string> {
+export async function lead(
+  leader: LeaderContext,
+  lease: Lease,
+  claim: HubClaim,
+  streams: Map<string, StreamState>,
+): Promise<string> {
   const { bus, log, signal } = leader;
   const view: HubView = new HubView(leader, {
     changed: (kind, nameTokens, ownerKeys) => scheduler.changed(kind, nameTokens, ownerKeys),
@@ -51,6 +58,7 @@ export async function lead(leader: LeaderContext, claim: HubClaim, streams: Map<
     scheduler.register(all);
     syncLanes();
   });
+  reportHubContact(lease, () => performance.now() - (registrations.failedAt ?? Infinity) < leader.settings.lease);
   let lastLanes = new Map<string, LaneState>();
   // Kept apart from the bus's, so that a function without work queues leaves the watcher ready for the others.
   const laneRefusals = new Refusals();

@@ -10,6 +10,8 @@ export class Registrations {
   readonly listed: Promise<void>;
   /** When the hub last answered. */
   heardAt = performance.now();
+  /** Since when the watch has not worked. */
+  failedAt?: number;
   #byName = new Map<string, FunctionRegistration>();
 
   constructor(
@@ -32,6 +34,7 @@ export class Registrations {
           },
           listed: () => {
             this.#byName = listing;
+            this.failedAt = undefined;
             logged = '';
             onChange(this.all);
             listed();
@@ -46,7 +49,8 @@ export class Registrations {
             }
             if (relevant) onChange(this.all);
           },
-          failed(error) {
+          failed: (error) => {
+            this.failedAt ??= performance.now();
             if (messageOf(error) === logged) return;
             logged = messageOf(error);
             log.warn(`cannot follow the functions for now: ${logged}`);

@@ -13,6 +13,12 @@ export function builtInsThat(capability: keyof Capabilities): string[] {
   return [...readCapabilities()].filter(([, capabilities]) => capabilities[capability]).map(([name]) => name);
 }
 
+/** The built-in functions that deliver Propagations and bundles. They report what members refuse on the hub. */
+export const builtInDeliverers = (): string[] => [
+  ...builtInsThat('deliversPropagations'),
+  ...builtInsThat('deliversBundles'),
+];
+
 /** A function's own capabilities. A user's function that has a built-in function's name also inherits that one's. */
 export function effectiveCapabilities(definition: FunctionDefinition): Capabilities {
   const capabilities = capabilitiesOf(definition);

@@ -17,6 +17,13 @@ export interface BundleHold extends Hold {
   objects: InventoryItem[];
 }
 
+export interface TemplateContents {
+  /** Every object that some member may get, before any patch. */
+  objects: Manifest[];
+  /** What this member gets, or why the template cannot be rendered for it. Equal results are the very same array. */
+  objectsFor(cluster: MemberCluster): readonly { object: Manifest }[] | string;
+}
+
 /**
  * What a function that delivers FleetBundles exports as `preview`. With it, `clusterbus pack`, `plan` and `release` get
  * their answers from the code that will carry them out.
@@ -31,6 +38,11 @@ export interface BundlePreview {
     template: FleetBundle['spec']['template'],
     contentOf: (name: string) => Promise<BundleContent | undefined>,
   ): Promise<unknown>;
+  /** `undefined` if the template is wrong for every member. */
+  contentsOf(
+    hub: Pick<Context, 'get' | 'list'>,
+    template: FleetBundle['spec']['template'],
+  ): Promise<TemplateContents | undefined>;
   /** The deletions that each bundle holds on a member. */
   heldOn(hub: Pick<Context, 'get' | 'list'>, cluster: MemberCluster, inventory: Inventory): Promise<BundleHold[]>;
   selectsMember(bundle: FleetBundle, cluster: MemberCluster): boolean;

@@ -1,6 +1,6 @@
 import type { MemberCluster } from '../../api/member-cluster.js';
 import type { Propagation } from '../../api/propagation.js';
-import type { Manifest, Reference } from '../../platform/kube/object.js';
+import type { KubeObject, Manifest, Reference } from '../../platform/kube/object.js';
 import type { Context } from '../../sdk/context.js';
 import type { DeliveryRules, Inventory } from '../../sdk/delivery.js';
 
@@ -50,6 +50,12 @@ export interface Preview {
     propagations: { all: readonly Propagation[]; name?: string },
     inventory: Inventory,
   ): Promise<{ hold?: Hold; problems: string[] }>;
+  /** The copy of a hub's object that a member with these Propagations gets. Without one, why each does not send it. */
+  sendingOf(
+    hub: HubReader,
+    propagations: readonly Propagation[],
+    object: KubeObject,
+  ): Promise<{ copy?: Manifest; causes: string[] }>;
   /** A sentence for each part of the Propagation that matches nothing. */
   gaps(hub: HubReader, propagation: Propagation, clusters: readonly MemberCluster[]): Promise<string[]>;
 }

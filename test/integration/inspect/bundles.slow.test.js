@@ -187,7 +187,7 @@ describe('rollout', () => {
       code: 1,
       stdout: expect.stringMatching(/undo to revision 2.*No worker runs the function/s),
     });
-    expect(fleetStatus.stdout).toMatch(/shop +pending .*No worker runs the function/);
+    expect(fleetStatus.stdout).toMatch(/shop +unknown .*No worker runs the function/);
     expect(await cli('rollout status agent --timeout 5s')).toMatchObject({
       code: 1,
       stderr: text('did not end within 5s'),

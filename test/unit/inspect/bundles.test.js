@@ -47,7 +47,7 @@ test.each([
   [RUNNING, [{ name: 'decider', replicas: 0 }], 'No worker runs the function decider'],
 ])('a complete bundle is not ready while nothing runs for it: %#', (registrations, functions, message) => {
   expect(summarizeBundles([bundleWith(STATUSES.complete)], { registrations, functions })).toMatchObject([
-    { health: 'pending', message: expect.stringContaining(message) },
+    { health: 'unknown', message: expect.stringContaining(message) },
   ]);
 });
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { hearCouriers, type Hello, sayHello } from '../../../bus/courier-presence.js';
 import type { Lease } from '../../../bus/lease.js';
 import { awaitShardLeases } from '../../../bus/shard-leases.js';
+import { reportHubContact } from '../../../bus/standby.js';
 import { assignedShards, type ShardId } from '../../../model/shards.js';
 import { LatestJob } from '../../../platform/async/latest-job.js';
 import { retryForever } from '../../../platform/async/retry.js';
@@ -107,6 +108,7 @@ async function serveShard(
   while (!signal.aborted) {
     const leases = await retryForever(() => abortable(acquire(), signal), { what: 'take tasks', log, signal });
     const serving = childOf(signal);
+    for (const lease of leases) reportHubContact(lease, () => handler.seesHub());
     for (const lease of leases) void aborted(lease.signal).then(() => serving.abort(lease.signal.reason));
     const checkLease = (): void => {
       for (const lease of leases) lease.check();
