@@ -32,5 +32,6 @@ export type { Condition, KubeObject, Manifest, Reference } from './platform/kube
 export { type Outcome, requeue, skip } from './sdk/outcome.js';
 export { diagnosePods } from './sdk/pods.js';
 export { type LabelSelector, selects } from './platform/kube/selector.js';
+export { stableHash } from './sdk/stable-hash.js';
 export type { Step } from './sdk/step.js';
 export { type HubEvent, subscribe, type Subscription, type TaskMessage } from './roles/subscriber/index.js';

@@ -70,7 +70,7 @@ async function externalEndpointOf(
  * run (`every`) notices that a node has gone.
  */
 async function nodeAddresses(ctx: Context<NatsBroker>): Promise<string[]> {
-  const found = addressesOf(await ctx.list(Node, { shared: true }));
+  const found = addressesOf(await ctx.list(Node, { shared: true, unwatched: true }));
   if (found.length > 0) return found;
   ctx.watch(Node);
   return addressesOf(await ctx.list(Node));

@@ -68,7 +68,7 @@ export async function serve(broker: NatsBroker, ctx: Context<NatsBroker>): Promi
  * which takes a majority. So a corrected spec would never reach a cluster of which no server can start.
  */
 async function replaceStuckPods(set: StatefulSet, ctx: Context<NatsBroker>): Promise<void> {
-  for (const pod of await ctx.list(Pod, { selector: set.spec.selector })) {
+  for (const pod of await ctx.list(Pod, { selector: set.spec.selector, unwatched: true })) {
     const { metadata, status } = pod;
     const isOutdated = metadata.labels?.['controller-revision-hash'] !== set.status?.updateRevision;
     const isStuck =

@@ -39,7 +39,10 @@ function endpointsOf(plane: ControlPlane): Manifest[] {
  * they will empty them, so the step must run again until those pods are gone.
  */
 async function outlastOldServers(plane: ControlPlane, ctx: Ctx): Promise<void> {
-  for (const { metadata, spec } of await ctx.list(Pod, { selector: { matchLabels: podLabels(plane) } })) {
+  for (const { metadata, spec } of await ctx.list(Pod, {
+    selector: { matchLabels: podLabels(plane) },
+    unwatched: true,
+  })) {
     const leavesThemAlone = spec.containers.some(({ args }) => args?.includes(`--${ENDPOINT_RECONCILER}=none`));
     if (leavesThemAlone || !metadata.deletionTimestamp) continue;
     ctx.runAgainIn(Date.now() < Date.parse(metadata.deletionTimestamp) + STUCK_AFTER ? '1s' : '1m');

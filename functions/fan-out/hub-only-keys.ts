@@ -8,6 +8,7 @@ const RESERVED = [
   'clusterbus.io/managed',
   'clusterbus.io/function',
   'clusterbus.io/owner',
+  'clusterbus.io/created-for',
   'clusterbus.io/inventory',
   'sent.clusterbus.io/*',
 ];

@@ -131,7 +131,8 @@ async function kindsBeingRemoved(
     const group = apiVersion.replace(/\/.*/, '');
     if (!group.includes('.')) continue;
     const served = await hub.discover(defineKind({ apiVersion: `${group}/*`, kind }));
-    const crd = served && (await hub.get(CustomResourceDefinition, `${served.plural ?? ''}.${group}`));
+    const crd =
+      served && (await hub.get(CustomResourceDefinition, `${served.plural ?? ''}.${group}`, { unwatched: true }));
     if (!served || crd?.metadata.deletionTimestamp) found.push(id);
   }
   return found;

@@ -27,7 +27,8 @@ export class Versions {
     const served = await this.ctx.discover({ apiVersion, kind });
     if (!served?.plural) throw new Error(`the hub no longer serves ${kind} in ${apiVersion}`);
     const name = `${served.plural}.${groupOf(apiVersion)}`;
-    if (!this.#crds.has(name)) this.#crds.set(name, await this.ctx.get(CustomResourceDefinition, name));
+    if (!this.#crds.has(name))
+      this.#crds.set(name, await this.ctx.get(CustomResourceDefinition, name, { unwatched: true }));
     return this.#crds.get(name);
   }
 

@@ -32,7 +32,9 @@ rules:
       - events
     verbs:
       - create
+      - get
       - list
+      - patch
   - apiGroups:
       - ""
     resources:

@@ -22,6 +22,8 @@ rules:
       - events
     verbs:
       - create
+      - get
+      - patch
   - apiGroups:
       - ""
     resources:

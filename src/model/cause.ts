@@ -16,6 +16,8 @@ export const CAUSES = [
   'lease-lost',
   /** The last run's process was stopping. */
   'handed-back',
+  /** The last run changed something that it had listed. */
+  'follow-up',
   'new-code',
   'retry',
   'requeue',
@@ -36,6 +38,7 @@ export const TRIGGERS = {
   'retry-requested': 'clusterbus retry',
   'lease-lost': 'the last run lost its lease',
   'handed-back': 'the last run was handed back',
+  'follow-up': 'the last run changed what it had listed',
   'new-code': 'new code',
   retry: 'retry',
   requeue: 'requeue',

@@ -107,6 +107,7 @@ export function decide(situation: Situation): Decision {
   }
   if (request) return { action: 'run', lane: 'fresh', cause: request.cause, trigger: request.trigger, changes };
   if (record.outcome === 'interrupted') return run('fresh', 'handed-back');
+  if (record.followUp) return run('fresh', 'follow-up');
   if (record.version !== situation.version) return run('later', 'new-code');
   if (dueAt > now) return wait();
   if (record.outcome === 'failed') return run('later', 'retry');

@@ -1,5 +1,5 @@
 import { kindId } from '../platform/kube/kind-name.js';
-import type { NamespacedName, Reference } from '../platform/kube/object.js';
+import type { KubeObject, NamespacedName, Reference } from '../platform/kube/object.js';
 import { digest } from '../platform/text/json.js';
 
 // Labels on a child, and a finalizer on a held object (`ctx.hold`), name the function and the object that own it. A
@@ -7,6 +7,8 @@ import { digest } from '../platform/text/json.js';
 
 export const FUNCTION_LABEL = 'clusterbus.io/function';
 const OWNER_LABEL = 'clusterbus.io/owner';
+/** Marks a child of `ctx.create`, which is never pruned. Its value identifies the owner. */
+export const CREATED_LABEL = 'clusterbus.io/created-for';
 const HOLD = /^([a-z0-9-]+)\.clusterbus\.io\/held-([0-9a-f]+)$/;
 
 export const finalizerOf = (fn: string): string => `clusterbus.io/${fn}`;
@@ -33,6 +35,13 @@ export const ownerKeyOf = (fn: string, owner: NamespacedName): string => `${fn} 
 export function childLabels(fn: string, owner: NamespacedName, child: Reference): Record<string, string> {
   return { [FUNCTION_LABEL]: fn, [OWNER_LABEL]: `${ownerHash(owner)}-${childHash(child)}` };
 }
+
+export const createdLabels = (owner: NamespacedName): Record<string, string> => ({ [CREATED_LABEL]: ownerHash(owner) });
+
+export const isCreated = ({ metadata }: KubeObject): boolean => metadata.labels?.[CREATED_LABEL] !== undefined;
+
+export const isChildOf = (fn: string, owner: NamespacedName, child: KubeObject): boolean =>
+  ownersOf(child).some(({ key, role }) => role === 'child' && key === ownerKeyOf(fn, owner));
 
 export const holdFinalizer = (fn: string, owner: NamespacedName): string =>
   `${fn}.clusterbus.io/held-${ownerHash(owner)}`;

@@ -30,6 +30,8 @@ const dependencySchema = z.object({
    * shows the old ownership causes no run.
    */
   role: z.enum(['child', 'pruned', 'held']).optional(),
+  /** Set on a child that is known to be from `ctx.create`. It saves a read, but the child's own label decides. */
+  created: z.boolean().optional(),
   /** A keyed hash of a child's manifest. It is set only while the child is known to match that manifest. */
   applied: z.string().optional(),
   /** A child's `specHashOf`, which tells a change of status alone from other changes. `shape` is its stored name. */
@@ -86,6 +88,11 @@ const singleSchema = z.object({
   failures: z.number(),
   /** Milliseconds from this record to the next run. */
   wait: z.number().optional(),
+  /**
+   * Set if the run changed what it had listed, so that another is due at once. `count` is that one's place in a row of
+   * such runs, and `changed` is a hash of the objects' names.
+   */
+  followUp: z.object({ count: z.number(), changed: z.string() }).optional(),
   dependencies: z.array(dependencySchema),
   /** Set if the dependencies did not fit in a message, and were left out. */
   overflowed: z.boolean().optional(),

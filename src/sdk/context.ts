@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { Duration } from '../platform/async/time.js';
+import type { Duration, Time } from '../platform/async/time.js';
 import type { KindName } from '../platform/kube/kind-name.js';
 import type { ConditionUpdate, KubeObject, Manifest, Reference } from '../platform/kube/object.js';
 import type { LabelSelector } from '../platform/kube/selector.js';
@@ -14,7 +14,14 @@ export type StatusUpdate<T> = (T extends { status?: infer Status }
     : Partial<Omit<NonNullable<Status>, 'conditions'>>
   : Record<string, unknown>) & { conditions?: ConditionUpdate[] };
 
-export interface ListOptions {
+export interface GetOptions {
+  /** Default: the namespace of the run's object. */
+  namespace?: string;
+  /** Says that a change to what is read need not cause a run. Without it, a read of an unwatched kind warns. */
+  unwatched?: boolean;
+}
+
+export interface ListOptions extends Pick<GetOptions, 'unwatched'> {
   /** Default: the namespace of the run's object, or all if it has none. `*` is all. */
   namespace?: string;
   selector?: LabelSelector;
@@ -49,6 +56,13 @@ export interface Context<T extends KubeObject = KubeObject> {
    * the object unless `finalize` deletes it.
    */
   apply(manifest: Manifest, options?: { owned?: boolean }): Promise<Reference>;
+  /**
+   * Makes a child unless it exists, and returns it as the hub has it. It is owned, and a change to it causes a run, but
+   * it is never updated or pruned. Once it is deleted, only another call of `create` makes it again.
+   */
+  create(manifest: Manifest): Promise<KubeObject>;
+  /** The object's children of a kind in `owns`, created or applied, as the hub has them now. The oldest is first. */
+  children<O extends KubeObject>(kind: Kind<O>): Promise<O[]>;
   /** Keeps a child from being pruned, although this run does not apply it. */
   keep(kind: KindName, name: string, options?: { namespace?: string }): void;
 
@@ -56,17 +70,23 @@ export interface Context<T extends KubeObject = KubeObject> {
   status(fields: StatusUpdate<T>): void;
   /** Writes the status now, to show the progress of a long run. */
   flush(): Promise<void>;
-  /** Records a Kubernetes Event about the object. */
+  /** Records a Kubernetes Event about the object. A repeat raises the `count` of the first. */
   event(type: 'Normal' | 'Warning', reason: string, message: string): Promise<void>;
 
   /** Reads from the hub, by default in the object's namespace. `undefined` if there is no such object. */
-  get<O extends KubeObject>(kind: Kind<O>, name: string, options?: { namespace?: string }): Promise<O | undefined>;
+  get<O extends KubeObject>(kind: Kind<O>, name: string, options?: GetOptions): Promise<O | undefined>;
   list<O extends KubeObject>(kind: Kind<O>, options?: ListOptions): Promise<readonly O[]>;
   /**
    * A JSON merge patch. If `target` has a UID, it never changes a newer object of the same name.
    * With `metadata.resourceVersion` in the patch, it fails with 409 if the object has changed since.
+   * It cannot write a status: use `status` or `patchStatus`.
    */
   patch<O extends Reference>(target: O, patch: object): Promise<O & KubeObject>;
+  /**
+   * A JSON merge patch of another object's status, so a list such as `conditions` is replaced whole.
+   * If `target` has a UID, it never changes a newer object of the same name.
+   */
+  patchStatus<O extends Reference>(target: O, fields: object): Promise<O & KubeObject>;
   /** Deletes an object. It is not an error if the object is already gone, or has another UID. */
   delete(target: Reference): Promise<void>;
   /**
@@ -116,6 +136,10 @@ export interface Context<T extends KubeObject = KubeObject> {
    * Asks for another run after this long at the latest. Unlike `requeue`, it leaves this run complete, so it prunes.
    */
   runAgainIn(duration: Duration): void;
+  /** Like `runAgainIn`, for a time. One that has passed means now. */
+  runAgainAt(time: Time): void;
+  /** The time. Unlike `new Date()`, it follows a test that moves the clock. */
+  now(): Date;
 
   /** What `remember` stored in an earlier run on this object. It lives on the bus, so it may be lost at any time. */
   readonly memory: unknown;
@@ -124,6 +148,7 @@ export interface Context<T extends KubeObject = KubeObject> {
   /**
    * A hash of a JSON value, under a key that is not on the bus. So it is safe to remember, even for a Secret's data.
    * It is the same in all replicas, until the function is registered anew after being removed.
+   * For a hash that goes into an object, use `stableHash`.
    */
   fingerprint(value: unknown): string;
 

@@ -26,7 +26,7 @@ export async function diagnosePods(
   // The workload's controller has not acted yet. Its first status causes another run.
   if (status?.observedGeneration === undefined) return undefined;
   const { namespace } = metadata;
-  const pods = await ctx.list(Pod, { namespace, selector: spec.selector });
+  const pods = await ctx.list(Pod, { namespace, selector: spec.selector, unwatched: true });
 
   // Most faults show soon after a change, so the interval grows with the time since the last one.
   const changes = [
@@ -38,7 +38,7 @@ export async function diagnosePods(
 
   let events: Promise<readonly Event[]> | undefined;
   return problemOf(workload, pods, {
-    claim: (name) => ctx.get(Claim, name, { namespace }),
-    events: () => (events ??= ctx.list(Event, { namespace })),
+    claim: (name) => ctx.get(Claim, name, { namespace, unwatched: true }),
+    events: () => (events ??= ctx.list(Event, { namespace, unwatched: true })),
   });
 }

@@ -9,9 +9,11 @@ import { aborted, childOf } from '../platform/async/signals.js';
 import type { Stored } from '../platform/nats/bus.js';
 import { follow } from '../platform/nats/follow.js';
 import { named } from '../platform/text/phrases.js';
+import { isEventCount } from '../runtime/context/events.js';
 
 function linesOf(run: NamedRun, kind: string): string[] {
-  return run.writes.map(({ verb, fields, ...target }) => {
+  const writes = run.writes.filter((write) => !isEventCount(write));
+  return writes.map(({ verb, fields, ...target }) => {
     const what = `${verb} ${named(target.kind ?? '', target).trim()}${fields?.length ? ` (${fields.join(', ')})` : ''}`;
     return `${run.function} on ${named(kind, run)}: ${what}`;
   });

@@ -12,12 +12,16 @@ import { Kube } from '../platform/kube/kube.js';
 import { Bus } from '../platform/nats/bus.js';
 import { readSettings } from '../platform/process/settings.js';
 import { builtInNames } from '../runtime/loading/load.js';
+import { TestClock } from './clock.js';
 import { type TestHub, testHub } from './hub.js';
 import { writesOfRerun } from './rerun.js';
 import { scratchFolder } from './scratch.js';
+import { type Waiting, waiting } from './wait-for.js';
 
 /** `settle` gives up once only the same failures have been left for this long, which is time for three retries. */
 const STUCK_AFTER = 4000;
+/** How many lines of the logs the message of a timeout shows. */
+const LOG_LINES = 10;
 
 interface StackOptions {
   /** Built-in functions by name, and the files of functions or drivers. With none, no role runs. */
@@ -26,7 +30,7 @@ interface StackOptions {
   env?: Record<string, string>;
 }
 
-export interface TestStack extends TestHub {
+export interface TestStack extends TestHub, Waiting {
   /** A temporary folder, laid out as that of `clusterbus dev`. */
   dir: string;
   /** The variables that point a role or a client at it. */
@@ -38,6 +42,10 @@ export interface TestStack extends TestHub {
   settle(options?: { timeout?: Duration }): Promise<void>;
   /** Settles, runs each function once more on each object, and rejects with whatever those runs wrote. */
   assertIdempotent(options?: { timeout?: Duration }): Promise<void>;
+  /** The time that `ctx.now()` gives. */
+  now(): Date;
+  /** Moves that time ahead in one jump, by a duration or to a `Date`. The runs that become due start: `settle` next. */
+  advanceClock(step: Duration | Date): Promise<void>;
   /** What the users' functions have logged, and the other roles' warnings. */
   logs(): string;
   /** Ends its processes, local members too, and deletes the folder. */
@@ -72,7 +80,14 @@ export async function startStack(options: StackOptions = {}): Promise<TestStack>
     cleanups.push(() => hub.close());
     const bus = await Bus.connect(readSettings(env), 'test');
     cleanups.push(() => bus.close());
-    const clients = { hub, bus, stack: { ...opened, env: { ...options.env, ...env } }, since: Date.now(), signal };
+    const clock = await TestClock.open(dir);
+    const clients = {
+      hub,
+      bus,
+      stack: { ...opened, env: { ...options.env, ...env, ...clock.env } },
+      since: Date.now(),
+      signal,
+    };
     if (functions.length > 0) {
       const roles: Promise<void>[] = [];
       const workers = await startRoles(clients, {
@@ -98,7 +113,27 @@ export async function startStack(options: StackOptions = {}): Promise<TestStack>
       if (writes.length > 0) throw new Error(['A second run wrote again:', ...writes].join('\n  '));
       await settle({ timeout });
     };
-    return { dir, env, ...testHub(hub, signal), settle, assertIdempotent, logs: () => lines.join('\n'), stop };
+    const diagnose = async (): Promise<string[]> => {
+      const pending = functions.length > 0 ? await pendingIn(clients, functions).catch(() => []) : [];
+      const logged = lines.slice(-LOG_LINES).map((line) => `  ${line}`);
+      return [
+        pending.length > 0 ? describePending(pending) : 'No run is pending.',
+        ...(logged.length > 0 ? ['The logs end with:', ...logged] : []),
+      ];
+    };
+    const onHub = testHub(hub, signal);
+    return {
+      dir,
+      env,
+      ...onHub,
+      ...waiting(onHub, signal, diagnose),
+      now: () => clock.now(),
+      advanceClock: (step) => clock.advance(step, functions.length > 0 ? clients : undefined),
+      settle,
+      assertIdempotent,
+      logs: () => lines.join('\n'),
+      stop,
+    };
   } catch (error) {
     await stop();
     throw error;

@@ -45,9 +45,11 @@ export function puppetry(stack) {
     runs: (name, phase = 'reconcile') =>
       lines().filter((line) => line.name === name && line.phase === phase && line.what === 'start'),
     echoed: (name, echo, options) => until(async () => (await self.get(name)).status?.echo === echo, options),
-    /** The Kubernetes Events about a Widget. */
+    /** The Kubernetes Events about a Widget, in the order in which they were last recorded. */
     events: async (name, namespace = 'default') =>
-      (await stack.hub.get(`/api/v1/namespaces/${namespace}/events?fieldSelector=involvedObject.name=${name}`)).items,
+      (
+        await stack.hub.get(`/api/v1/namespaces/${namespace}/events?fieldSelector=involvedObject.name=${name}`)
+      ).items.sort((a, b) => a.metadata.resourceVersion - b.metadata.resourceVersion),
     /** Sends two changes, one after the other, all the way through. Whatever was due before has then had its turn. */
     async settle() {
       const name = `probe-${++probes}`;

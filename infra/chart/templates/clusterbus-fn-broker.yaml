@@ -36,7 +36,9 @@ rules:
       - events
     verbs:
       - create
+      - get
       - list
+      - patch
   - apiGroups:
       - ""
     resources:

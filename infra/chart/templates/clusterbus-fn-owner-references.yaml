@@ -26,6 +26,8 @@ rules:
       - events
     verbs:
       - create
+      - get
+      - patch
   - apiGroups:
       - ""
     resources:

@@ -72,6 +72,8 @@ async function reasonFor(
   if (record.outcome === 'failed' || record.outcome === 'refused')
     return { why: record.message ?? 'it failed', state: 'failing' };
   if (leaseDuration > 0) return busy('it is still running');
+  if (record.followUp) return busy('its last run changed what it had listed');
+  if (record.wait === 0) return busy('its next run is due');
   if (record.outcome === 'requeued' && (record.wait ?? 0) <= SHORT_WAIT)
     return busy(`requeued: ${record.message ?? ''}`);
   return changes.find((each) => each?.state === 'blocked') ?? changes.find(Boolean);

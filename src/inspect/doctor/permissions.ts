@@ -11,6 +11,9 @@ import { failed, type Finding, ok, orElse, warning } from './finding.js';
 
 const CONCURRENCY = 16;
 
+/** The roles of the first release lack these, and functions work without them. */
+const COUNTING_EVENTS = ['get events', 'patch events'];
+
 interface Access {
   verb: string;
   group: string;
@@ -44,7 +47,11 @@ export async function checkPermissions(hub: Kube, registrations: FunctionRegistr
     // The watcher follows a function's kinds for as long as the function is registered.
     if (account === WATCHER.name && withoutAccount.length > 0)
       fix += `; if you took ${some(withoutAccount)} out of the install, finish that with "clusterbus remove"`;
-    if (lacking.length > 0) findings.push(failed(`the account ${account} may not ${some(lacking, 6)}`, fix));
+    if (lacking.length === 0) continue;
+    const problem = `the account ${account} may not ${some(lacking, 6)}`;
+    if (lacking.every((access) => COUNTING_EVENTS.includes(access)))
+      findings.push(warning(`${problem}, so its repeated Events are not counted`, fix));
+    else findings.push(failed(problem, fix));
   }
   return orElse(findings, `all ${installed.length} accounts in ${SYSTEM_NAMESPACE} have the rights that they need`);
 }

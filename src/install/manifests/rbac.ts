@@ -61,7 +61,7 @@ export function functionRules(definition: FunctionDefinition): Rule[] {
   return [
     IDENTITY,
     { ...rule(FunctionRegistration, ['get', 'create', 'patch']), resourceNames: [name] },
-    { apiGroups: [''], resources: ['events'], verbs: ['create'] },
+    { apiGroups: [''], resources: ['events'], verbs: ['create', 'get', 'patch'] },
     ...kindsOf(definition).map((kind) => rule(kind, ['get', 'list'])),
     rule(on, ['patch'], '/status'),
     ...(hasFinalizer ? [rule(on, ['patch'])] : []),

@@ -19,6 +19,23 @@ export function toMillis(duration: Duration): number {
   throw new RangeError(`${shown} is not a duration: give a number with a unit, such as 500ms, 30s, 5m or 1h30m`);
 }
 
+/** The wait until a run. A negative number is a time that has passed, and so means now. */
+export const toDelay = (duration: Duration): number =>
+  typeof duration === 'number' && duration < 0 ? 0 : toMillis(duration);
+
+/** A `Date`, milliseconds since 1970, or text with a zone, such as `2030-01-01T09:00:00Z`. */
+export type Time = Date | number | string;
+
+/** Text without a zone is refused, since it would mean another time on another machine. */
+export function toTime(time: Time): number {
+  const isText = typeof time === 'string';
+  const isWellFormed = isText ? /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/i.test(time) : time !== null;
+  const millis = isWellFormed ? new Date(time).getTime() : NaN;
+  if (!Number.isNaN(millis)) return millis;
+  const shown = isText ? JSON.stringify(time) : String(time);
+  throw new RangeError(`${shown} is not a time: give a Date, or text with a zone, such as 2030-01-01T09:00:00Z`);
+}
+
 /** Resolves after `millis`, or as soon as the signal aborts. It never rejects, so loops check the signal. */
 export function sleep(millis: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {

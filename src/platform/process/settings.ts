@@ -50,6 +50,7 @@ const environment = z.object({
   CLUSTERBUS_METRICS_PORT: port.optional(),
   CLUSTERBUS_LOCAL_DIR: text,
   CLUSTERBUS_FUNCTION_KUBECONFIG: text,
+  CLUSTERBUS_TEST_CLOCK: text,
   CLUSTERBUS_BUS_REPLICAS: z.coerce.number('must be a number from 1 to 5').int().min(1).max(5).optional(),
   CLUSTERBUS_BUS_INBOX: z
     .string()
@@ -94,6 +95,8 @@ export interface Settings {
   localDir?: string;
   /** In a local stack: the kubeconfig of the account that has the functions' derived role. */
   functionKubeconfig?: string;
+  /** The file in which `clusterbus/testing` keeps the offset of the functions' clock. */
+  testClock?: string;
   /** The number of shards that a courier asks to divide the fleet into. */
   shards: number;
   /** How long a role's lease outlives its last renewal. */
@@ -138,6 +141,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
     metricsPort: data.CLUSTERBUS_METRICS_PORT,
     localDir: data.CLUSTERBUS_LOCAL_DIR,
     functionKubeconfig: data.CLUSTERBUS_FUNCTION_KUBECONFIG,
+    testClock: data.CLUSTERBUS_TEST_CLOCK,
     shards: data.CLUSTERBUS_SHARDS,
     lease: data.CLUSTERBUS_LEASE,
     runLease: env.CLUSTERBUS_LEASE ? data.CLUSTERBUS_LEASE : DEFAULT_RUN_LEASE,

@@ -1,4 +1,4 @@
-import { childLabels, ownerKeyOf, ownersOf } from '../../model/owner-labels.js';
+import { childLabels, CREATED_LABEL, isCreated, ownerKeyOf, ownersOf } from '../../model/owner-labels.js';
 import type { Dependency } from '../../model/record.js';
 import { specHashOf } from '../../model/summary.js';
 import { versionOf } from '../../model/version.js';
@@ -12,7 +12,7 @@ import type { RunScope } from '../run/scope.js';
 import type { Reader } from './reader.js';
 
 /** A run's children and its other dependencies must fit in one record on the bus. */
-const MAX_CHILDREN = 2000;
+export const MAX_CHILDREN = 2000;
 
 /** Reads the object of a recorded dependency. Returns `undefined` if the object or its kind is gone. */
 export async function fetchRecorded(
@@ -68,6 +68,12 @@ export class Children {
     return reference(child.metadata.uid);
   }
 
+  /** Claims a child that the caller is to write, and returns its manifest with the owner's reference and labels. */
+  async prepare(manifest: Manifest): Promise<Manifest> {
+    const target = await this.#claim(manifest, manifest?.metadata?.name, manifest?.metadata?.namespace);
+    return this.#withOwnership(manifest, target, true);
+  }
+
   async keep(kind: KindName, name: string, namespace?: string): Promise<void> {
     await this.#claim(kind, name, namespace);
   }
@@ -89,7 +95,12 @@ export class Children {
             this.tracker.set({ ...entry, role: 'pruned', applied: undefined, seen });
             continue;
           }
+          if (isCreated(child)) {
+            this.tracker.set({ ...entry, created: true });
+            continue;
+          }
           await this.scope.hub.delete(child, this.scope.call);
+          this.tracker.followUp.deleted(child);
         }
         this.tracker.disown(entry, seen);
       } catch (error) {
@@ -99,23 +110,41 @@ export class Children {
     if (failures.length > 0) throw failures[0];
   }
 
-  async #claim(kind: KindName, name: string, namespace: string | undefined): Promise<Reference> {
+  requireOwned(kind: KindName): void {
     const { definition } = this.scope;
-    if (typeof kind?.apiVersion !== 'string' || typeof kind.kind !== 'string' || typeof name !== 'string') {
-      throw new PermanentError('a child needs apiVersion, kind and metadata.name');
-    }
+    if (typeof kind?.apiVersion !== 'string' || typeof kind.kind !== 'string')
+      throw new PermanentError('a kind needs apiVersion and kind: give one that is in "owns"');
     if (!definition.owns?.some((each) => kindId(each) === kindId(kind))) {
       throw new PermanentError(
         `${definition.name} does not own ${kindId(kind)}: add the kind to "owns" in its definition`,
       );
     }
+  }
+
+  /** Throws if an object that has a child's name is someone else's. `uid` is that of the child in the record. */
+  requireOurs(existing: KubeObject, uid: string | undefined): void {
+    const otherOwner = this.#otherOwner(existing);
+    if (otherOwner)
+      throw new Error(`${describe(existing)} belongs to ${otherOwner}: delete it, or give the child another name`);
+    if (!this.#hasOwnerLabels(existing) && existing.metadata.uid !== uid && !this.#controller(existing)) {
+      throw new Error(
+        `${describe(existing)} exists and was not made by ${this.scope.definition.name}: delete it, or give the child another name`,
+      );
+    }
+  }
+
+  async #claim(kind: KindName, name: string, namespace: string | undefined): Promise<Reference> {
+    if (typeof kind?.apiVersion !== 'string' || typeof kind.kind !== 'string' || typeof name !== 'string') {
+      throw new PermanentError('a child needs apiVersion, kind and metadata.name');
+    }
+    this.requireOwned(kind);
     if (++this.#count > MAX_CHILDREN) throw new PermanentError(`a run may have ${MAX_CHILDREN} children at most`);
     const target = await this.reader.locate(kind, name, namespace);
     this.tracker.claim(addressOf(target), 'child');
     return target;
   }
 
-  #withOwnership(manifest: Manifest, target: Reference, owned: boolean): Reference {
+  #withOwnership(manifest: Manifest, target: Reference, owned: boolean): Manifest {
     const { object, definition } = this.scope;
     const { name, namespace, uid } = object.metadata;
     if (owned && namespace && target.metadata.namespace !== namespace) {
@@ -143,7 +172,8 @@ export class Children {
       ...(ownerReferences as OwnerReference[]).filter((each) => each.uid !== uid),
       ...(owned ? [owner] : []),
     ];
-    const labels = { ...metadata.labels, ...childLabels(definition.name, object.metadata, target) };
+    const { [CREATED_LABEL]: copiedLabel, ...given } = metadata.labels ?? {};
+    const labels = { ...given, ...childLabels(definition.name, object.metadata, target) };
     const ownedMetadata = {
       ...metadata,
       namespace: undefined,
@@ -171,14 +201,7 @@ export class Children {
     }
     const existing = await hub.get(body, call);
     if (!existing) return { child: await send(create) };
-    const otherOwner = this.#otherOwner(existing);
-    if (otherOwner)
-      throw new Error(`${describe(body)} belongs to ${otherOwner}: delete it, or give the child another name`);
-    if (!this.#hasOwnerLabels(existing) && existing.metadata.uid !== uid && !this.#controller(existing)) {
-      throw new Error(
-        `${describe(body)} exists and was not made by ${this.scope.definition.name}: delete it, or give the child another name`,
-      );
-    }
+    this.requireOurs(existing, uid);
     return { child: await send({ uid: existing.metadata.uid }), before: existing.metadata.resourceVersion };
   }
 

@@ -7,13 +7,14 @@ import { kindId, type KindName } from '../../platform/kube/kind-name.js';
 import type { KubeObject, Reference } from '../../platform/kube/object.js';
 import { selectorSchema } from '../../platform/kube/selector.js';
 import { checked } from '../../sdk/checked.js';
-import type { ListOptions } from '../../sdk/context.js';
+import type { GetOptions, ListOptions } from '../../sdk/context.js';
 import { asWatch } from '../../sdk/function.js';
 import type { Kind } from '../../sdk/kind.js';
 import { addressOf, type DependencyTracker } from '../run/dependency-tracker.js';
 import type { RunScope } from '../run/scope.js';
 import type { RunSecrets } from '../run/secrets.js';
 import { type SharedLists, toListing } from './shared-lists.js';
+import { warnOfUnwatchedRead } from './warnings.js';
 
 /**
  * Unknown fields are refused: ignoring one in a selector would select too much, and the watcher could not follow it.
@@ -24,6 +25,7 @@ const listOptions = z.strictObject({
   fresh: z.boolean().optional(),
   ignoreStatus: z.boolean().optional(),
   metadataOnly: z.boolean().optional(),
+  unwatched: z.boolean().optional(),
   selector: selectorSchema.optional(),
 });
 
@@ -62,17 +64,15 @@ export class Reader {
     return { apiVersion, kind: kind.kind, metadata: namespaced ? { name, namespace } : { name } };
   }
 
-  async get<O extends KubeObject>(
-    kind: Kind<O>,
-    name: string,
-    options?: { namespace?: string },
-  ): Promise<O | undefined> {
+  async get<O extends KubeObject>(kind: Kind<O>, name: string, options?: GetOptions): Promise<O | undefined> {
     const target = await this.locate(kind, name, options?.namespace);
     const object = await this.#whileServed(kind, this.scope.hub.get<O>(target, this.scope.call));
     if (object) this.secrets.collect(object);
     const tracker = this.#trackerFor(kind);
     if (tracker) tracker.read(addressOf(target), object);
     else this.tracking?.tracker.readUnwatched(addressOf(target));
+    if (this.tracking && !tracker && !options?.unwatched)
+      warnOfUnwatchedRead(this.scope, kind, { target, found: object });
     return object;
   }
 
@@ -119,6 +119,8 @@ export class Reader {
     );
     if (address.kind === 'Secret') for (const item of items) this.secrets.collect(item);
     tracker?.listed(address, items, version);
+    this.tracking?.tracker.followUp.listed(address, items);
+    if (this.tracking && !tracker && !options.unwatched) warnOfUnwatchedRead(this.scope, kind);
     return items as readonly O[];
   }
 

@@ -1,10 +1,8 @@
 import { concurrencyLimit } from '../../platform/async/parallel.js';
-import { messageOf } from '../../platform/errors.js';
 import type { ConditionUpdate, KubeObject } from '../../platform/kube/object.js';
 import { mergeStatus, type StatusFields, writeStatus } from '../../platform/kube/status.js';
-import { clip } from '../../platform/text/text.js';
-import { deriveName } from '../../sdk/names.js';
 import type { RunScope } from '../run/scope.js';
+import { type EventText, recordEvent } from './events.js';
 
 /** Each write in flight needs its own connection to the hub, and batches may have a thousand to make at once. */
 const limitWrites = concurrencyLimit(64);
@@ -18,6 +16,7 @@ export class ReconciledObject {
   /** The updates that the hub has not confirmed, oldest first. */
   readonly #pending: StatusFields[] = [];
   #flushing: Promise<void> = Promise.resolve();
+  #recording?: Promise<void>;
   /** Set after a failed write, which may have reached the hub all the same. `latest` may then be outdated. */
   #maybeOutdated = false;
   readonly #conditionsSet = new Map<string, ConditionUpdate>();
@@ -101,28 +100,9 @@ export class ReconciledObject {
     this.seen = Object.assign({}, this.seen, { metadata, status });
   }
 
-  /** Records an Event, or logs the message if that fails, as it does in a namespace that is being deleted. */
-  async event(type: 'Normal' | 'Warning', reason: string, text: string, call = this.scope.call): Promise<void> {
-    const { hub, log, redactor, definition, object } = this.scope;
-    const { name, namespace, uid } = object.metadata;
-    const message = clip(redactor.redact(text), 1000);
-    const now = new Date().toISOString();
-    const event = {
-      apiVersion: 'v1',
-      kind: 'Event',
-      metadata: { name: deriveName(name, process.hrtime.bigint().toString(16)), namespace: namespace ?? 'default' },
-      involvedObject: { apiVersion: object.apiVersion, kind: object.kind, name, namespace, uid },
-      type,
-      reason,
-      message,
-      count: 1,
-      firstTimestamp: now,
-      lastTimestamp: now,
-      source: { component: `clusterbus/${definition.name}` },
-    };
-    await hub.create(event, call).catch((error: unknown) => {
-      call.checkLease();
-      log.warn({ reason }, `${message} (no Event was recorded: ${messageOf(error)})`);
-    });
+  /** Records an Event, after any that are under way, so that repeats do not race for the count. */
+  event(type: EventText['type'], reason: string, message: string, call = this.scope.call): Promise<void> {
+    const record = (): Promise<void> => recordEvent(this.scope, call, { type, reason, message });
+    return (this.#recording = this.#recording?.then(record, record) ?? record());
   }
 }

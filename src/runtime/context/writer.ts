@@ -8,6 +8,16 @@ import type { RunScope } from '../run/scope.js';
 import { planAdoption, sameOwnership } from './adopt.js';
 import type { Reader } from './reader.js';
 import type { ReconciledObject } from './reconciled-object.js';
+import { warnOfDroppedStatus } from './warnings.js';
+
+function requireStatusFields(target: Reference, fields: unknown): void {
+  const usage = "ctx.patchStatus takes the status's fields, as in ctx.patchStatus(object, { phase: 'Done' })";
+  if (typeof fields !== 'object' || fields === null || Array.isArray(fields)) throw new TypeError(usage);
+  const { status, ...others } = fields as { status?: unknown };
+  const isWrapped = typeof status === 'object' && status !== null && Object.keys(others).length === 0;
+  const hasSuchField = (target as { status?: { status?: unknown } }).status?.status !== undefined;
+  if (isWrapped && !hasSuchField) throw new TypeError(`${usage}: leave out the "status" around them`);
+}
 
 /** A run's writes to objects that are not its children. */
 export class Writer {
@@ -29,8 +39,14 @@ export class Writer {
     const { metadata: own } = patch as { metadata?: { resourceVersion?: string } };
     const itself = this.#isRunObject(target);
     const uid = target.metadata.uid ?? (itself ? this.scope.object.metadata.uid : undefined);
-    const send = (resourceVersion?: string): Promise<KubeObject> =>
-      hub.patch(target, { ...patch, metadata: { uid, resourceVersion, ...own } }, { ...call, strict: true });
+    if ((patch as { status?: unknown }).status !== undefined && (await hub.discovery.require(target, call)).hasStatus)
+      warnOfDroppedStatus(this.scope, target, itself);
+    const send = async (resourceVersion?: string): Promise<KubeObject> => {
+      const body = { ...patch, metadata: { uid, resourceVersion, ...own } };
+      const patched = await hub.patch(target, body, { ...call, strict: true });
+      this.tracker.followUp.wrote(patched);
+      return patched;
+    };
 
     const read =
       own?.resourceVersion ??
@@ -46,8 +62,37 @@ export class Writer {
     }
   }
 
-  async delete(target: Reference): Promise<void> {
-    await this.scope.hub.delete(await this.#locate(target), this.scope.call);
+  /**
+   * The status subresource ignores a UID in a merge patch. So the patch names a resource version at which the UID is
+   * known, and after a conflict the object is read again.
+   */
+  async patchStatus(given: Reference, status: object): Promise<KubeObject> {
+    requireStatusFields(given, status);
+    const { hub, call } = this.scope;
+    const target = await this.#locate(given);
+    const known = this.#isRunObject(target) ? this.reconciled.latest : (given as KubeObject);
+    const { uid = known.metadata.uid } = target.metadata;
+    const isRead = known.metadata.uid === uid && Boolean(uid && known.metadata.resourceVersion);
+    const read = isRead ? { ...known, ...target, metadata: known.metadata } : await hub.get(target, call);
+
+    let before = '';
+    const plan = ({ metadata }: KubeObject): object => {
+      before = metadata.resourceVersion;
+      return { metadata: { resourceVersion: before }, status };
+    };
+    // The hub stores nothing for a patch that changes nothing, so that is no write.
+    const wrote: typeof call.wrote = (write) => (write.resourceVersion === before ? undefined : call.wrote?.(write));
+    const options = { ...call, wrote, status: true, strict: true };
+    const isSame = read && (!uid || read.metadata.uid === uid);
+    const patched = isSame ? await guardedPatch(hub, read, plan, options) : undefined;
+    if (!patched) throw new ApiError(404, 'NotFound', `${target.kind} ${target.metadata.name} is gone`);
+    this.#recordWrite(patched, before, { statusOnly: true });
+    return patched;
+  }
+
+  async delete(given: Reference): Promise<void> {
+    const target = await this.#locate(given);
+    if (await this.scope.hub.delete(target, this.scope.call)) this.tracker.followUp.deleted(target);
   }
 
   async adopt<O extends KubeObject>(
@@ -78,12 +123,13 @@ export class Writer {
   }
 
   /** Records the run's own write over resource version `before`, so that the write causes no further run. */
-  #recordWrite(written: KubeObject, before: string): void {
+  #recordWrite(written: KubeObject, before: string, { statusOnly = false } = {}): void {
     const { reconciled, tracker } = this;
     tracker.wrote(written, before);
     // A patched child no longer matches its manifest.
     const entry = tracker.get(addressOf(written));
-    if (entry?.applied && written.metadata.resourceVersion !== before) tracker.set({ ...entry, applied: undefined });
+    if (entry?.applied && !statusOnly && written.metadata.resourceVersion !== before)
+      tracker.set({ ...entry, applied: undefined });
     if (!this.#isRunObject(written) || written.apiVersion !== reconciled.latest.apiVersion) return;
     if (before === reconciled.seen.metadata.resourceVersion) reconciled.seen = written;
     reconciled.latest = written;

@@ -233,6 +233,7 @@ export class Attempt {
       began: this.lease.began,
       trigger: this.work.trigger,
       ...outcome,
+      followUp: 'returned' in result ? this.#tracker.followUp.request(this.work, this.#log) : undefined,
       dependencies: [...this.#tracker.dependencies(), ...(sent?.dependencies ?? [])],
       memory: run ? run.memory : previous?.memory,
       steps: run ? run.steps.records() : previous?.steps,

@@ -4,6 +4,7 @@ import { sameVersion, type Version, versionOf, versionOfList } from '../../model
 import { kindId } from '../../platform/kube/kind-name.js';
 import type { KubeObject, Reference } from '../../platform/kube/object.js';
 import { selects } from '../../platform/kube/selector.js';
+import { FollowUp } from './follow-up.js';
 
 /** Says which object or list a dependency is on. */
 type Address = Pick<Dependency, 'kind' | 'namespace' | 'name' | 'selector' | 'ignoreStatus'>;
@@ -38,6 +39,7 @@ export class DependencyTracker {
    * The lists that skipped steps depend on. Their items are unknown, so the run's own writes count as changes to them.
    */
   readonly #carried = new Map<string, Dependency>();
+  readonly followUp = new FollowUp();
   /** Called for each use of a dependency. The step cache sets it, to learn what a step depends on. */
   observer?: (usage: Usage, key: string) => void;
 
@@ -49,6 +51,8 @@ export class DependencyTracker {
       const key = dependencyKey(dependency);
       this.#watched.set(key, dependency);
       if (dependency.role === 'child' || dependency.role === 'held') this.#entries.set(key, dependency);
+      // A created child that is gone needs neither repair nor pruning.
+      if (dependency.created && dependency.seen.type === 'absent') this.#entries.delete(key);
     }
   }
 
@@ -74,7 +78,7 @@ export class DependencyTracker {
   /** Makes this run depend on something that the last one read, without reading it again. */
   carryOver(dependency: Dependency): void {
     const key = dependencyKey(dependency);
-    const { role, applied, shape, ...read } = dependency;
+    const { role, created, applied, shape, ...read } = dependency;
     if (read.name === undefined) {
       this.#carried.set(key, read);
       return;
@@ -88,10 +92,13 @@ export class DependencyTracker {
     return new Map([...this.#watched, ...this.dependencies().map((each) => [dependencyKey(each), each] as const)]);
   }
 
-  /** The children or held objects that this run has not claimed. */
+  /** The children or held objects that this run has not claimed. A created child needs no claim. */
   unclaimed(role: 'child' | 'held'): Dependency[] {
     return [...this.#entries]
-      .filter(([key, entry]) => entry.role === role && !this.#touched.has(`${role} ${key}`))
+      .filter(
+        ([key, entry]) =>
+          entry.role === role && !(role === 'child' && entry.created) && !this.#touched.has(`${role} ${key}`),
+      )
       .map(([, entry]) => entry);
   }
 
@@ -152,10 +159,12 @@ export class DependencyTracker {
   }
 
   /**
-   * Records the run's own write over resource version `before`. If the run had read that version, no new run is caused.
+   * Records the run's own write over resource version `before`. If the run had read that version, the watcher finds no
+   * difference, and only `followUp` can cause another run.
    */
   wrote(object: KubeObject, before: string | undefined): void {
     const { uid, resourceVersion, labels } = object.metadata;
+    this.followUp.wrote(object);
     const entry = this.get(addressOf(object));
     const replaced = versionOf(before === undefined ? undefined : { uid, resourceVersion: before });
     if (entry && sameVersion(entry.seen, replaced)) {

@@ -1,10 +1,12 @@
 import { Outbox } from '../../delivery/sender/outbox.js';
 import type { RunRecord } from '../../model/record.js';
 import type { Work } from '../../model/work.js';
-import { toMillis } from '../../platform/async/time.js';
+import { toDelay, toTime } from '../../platform/async/time.js';
 import { parseTenantKubeconfig } from '../../platform/auth/tenant-kubeconfig.js';
 import { PermanentError } from '../../platform/errors.js';
+import type { KindName } from '../../platform/kube/kind-name.js';
 import { MEMBER_LIMITS } from '../../platform/kube/limits.js';
+import type { KubeObject, Reference } from '../../platform/kube/object.js';
 import { Transport } from '../../platform/kube/transport.js';
 import { parseJson, stringifyJson } from '../../platform/text/exact-json.js';
 import { digest } from '../../platform/text/json.js';
@@ -12,6 +14,8 @@ import type { Connection, Context } from '../../sdk/context.js';
 import type { Result } from '../../sdk/function.js';
 import type { Outcome } from '../../sdk/outcome.js';
 import { Children } from '../context/children.js';
+import { functionTime } from '../context/clock.js';
+import { createChild, listChildren } from '../context/created-children.js';
 import { hold } from '../context/holds.js';
 import { PendingCalls } from '../context/pending-calls.js';
 import { Reader, type Tracking } from '../context/reader.js';
@@ -45,9 +49,10 @@ export class Run {
   /** The step that returned `requeue` or `skip`. A failure after that is not this step's. */
   waitingStep?: string;
   memory: unknown;
-  /** The milliseconds that `ctx.runAgainIn` asked for. */
-  againIn?: number;
 
+  /** The soonest that `ctx.runAgainIn` asked for, and the soonest that `ctx.runAgainAt` did. */
+  #againIn?: number;
+  #againAt?: number;
   readonly #secrets: RunSecrets;
 
   constructor(
@@ -75,6 +80,19 @@ export class Run {
           secrets.collect(manifest);
           return children.apply(manifest, options);
         }),
+      create: (manifest) =>
+        this.calls.track(async () => {
+          secrets.collect(manifest);
+          const child = await createChild(scope, children, tracker, manifest);
+          secrets.collect(child);
+          return child;
+        }),
+      children: async <O>(kind: KindName) => {
+        steps.neverSkip();
+        const found = await listChildren(scope, children, tracker, kind);
+        for (const child of found) secrets.collect(child);
+        return found as O[];
+      },
       keep: (kind, name, options) => void this.calls.track(() => children.keep(kind, name, options?.namespace)),
       status: (fields) => reconciled.status(fields),
       flush: () => this.calls.track(() => reconciled.flush()),
@@ -88,6 +106,8 @@ export class Run {
           secrets.collect(patched);
           return patched as O & typeof patched;
         }),
+      patchStatus: <O>(target: O & Reference, fields: object) =>
+        this.calls.track(async () => (await writer.patchStatus(target, fields)) as O & KubeObject),
       delete: (target) => this.calls.track(() => writer.delete(target)),
       adopt: (target, options) => this.calls.track(() => writer.adopt(target, options)),
       hold: (kind, name, options) => this.calls.track(() => hold(scope, reader, tracker, kind, name, options)),
@@ -109,8 +129,13 @@ export class Run {
       connect: (kubeconfig) => this.#connect(kubeconfig),
       driver: (name) => findDriver(host, name, scope.call.signal),
       runAgainIn: (duration) => {
-        this.againIn = Math.min(toMillis(duration), this.againIn ?? Infinity);
+        this.#againIn = Math.min(toDelay(duration), this.#againIn ?? Infinity);
       },
+      runAgainAt: (time) => {
+        steps.neverSkip();
+        this.#againAt = Math.min(toTime(time), this.#againAt ?? Infinity);
+      },
+      now: () => new Date(functionTime(scope.settings)),
       memory: structuredClone(this.memory),
       remember: (value) => {
         this.memory = storable(value);
@@ -119,6 +144,12 @@ export class Run {
       log: scope.log,
       signal: scope.call.signal,
     };
+  }
+
+  /** The milliseconds from now to the next run that the function asked for. */
+  get againIn(): number | undefined {
+    if (this.#againAt === undefined) return this.#againIn;
+    return Math.min(toDelay(this.#againAt - functionTime(this.scope.settings)), this.#againIn ?? Infinity);
   }
 
   /** Calls the author's code, and waits for the writes that it began. */

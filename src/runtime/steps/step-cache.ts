@@ -66,6 +66,7 @@ export class StepCache {
     const touched = new Set<string>();
     this.#steps.set(name, { touched: all });
     this.#current = { name, touched, skippable: true };
+    this.tracker.followUp.observer = () => this.neverSkip();
     this.tracker.observer = (usage, key) => {
       for (const set of [all, touched]) set.add(tokenOf(usage, key));
     };

@@ -25,7 +25,9 @@ const holds = (name, type, reason) =>
 const waitForReady = async (name) =>
   (await stack.kubectl('wait', '--for=condition=Ready', `fleetbundle/${name}`, '--timeout=0s')).code;
 const eventsOf = async (name) =>
-  (await stack.hub.get(`/api/v1/namespaces/default/events?fieldSelector=involvedObject.name=${name}`)).items;
+  (await stack.hub.get(`/api/v1/namespaces/default/events?fieldSelector=involvedObject.name=${name}`)).items.sort(
+    (a, b) => a.metadata.resourceVersion - b.metadata.resourceVersion,
+  );
 const digestsOf = async (name) =>
   (await stack.hub.get(REVISIONS)).items.filter(({ spec }) => spec.bundle === name).map(({ spec }) => spec.digest);
 
