@@ -11,7 +11,6 @@ import {
   skip,
 } from 'clusterbus';
 import { identityOf } from '../render/kinds.js';
-import { mayReadVersion } from '../render/rules.js';
 import { selectsMember } from '../rollout/target.js';
 import { entriesAfterFailure, entriesInAbsence } from './absence.js';
 import { listBundles, readCatalog } from './catalog.js';
@@ -80,8 +79,6 @@ async function deliver(cluster: MemberCluster, ctx: Ctx): Promise<Outcome | unde
     ...(delivery.pending + delivery.failed === 0 && { idle: true }),
   } satisfies Memory);
   for (const { wait } of reports) if (wait !== undefined) ctx.runAgainIn(Math.max(1, wait));
-  // A change of the member's version starts no run.
-  if (plan.courses.some(({ bundle }) => mayReadVersion(bundle.spec.template))) ctx.runAgainIn('5m');
   const outcome = writeEntries(
     cluster,
     ctx,

@@ -1,7 +1,7 @@
 // Which objects a rule is for, and what several rules say together.
 import { type Manifest, selects } from 'clusterbus';
 import { defaultStageOf, groupOf } from './kinds.js';
-import type { RenderedObject, Rule, Source, Template } from './template.js';
+import type { RenderedObject, Rule, Source } from './template.js';
 
 /** Judged on the object as the template has it, before any patch. */
 export function targets({ target }: Rule, object: Manifest): boolean {
@@ -34,7 +34,3 @@ export function treatmentOf({ object, secret }: Source, rules: readonly Rule[]):
     },
   };
 }
-
-/** Whether a patch may read `cluster.version`, the one input that is part of the member's status. */
-export const mayReadVersion = ({ rules }: Template): boolean =>
-  rules.some(({ patch = [] }) => patch.some(({ expression = '' }) => /\bversion\b|\bcluster\b(?!\.)/.test(expression)));

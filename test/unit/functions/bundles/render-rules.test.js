@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { BoundedCache } from '../../../../dist/functions/bundles/render/bounded-cache.js';
 import { render } from '../../../../dist/functions/bundles/render/index.js';
-import { mayReadVersion } from '../../../../dist/functions/bundles/render/rules.js';
 import { holds } from '../../../support/properties.js';
 import { configMap, inline, load, member, object, objectsFor, renderedFor, where } from './templates.js';
 
@@ -16,11 +15,6 @@ test('an expression reads the member', async () => {
   const { metadata } = member({ region: 'eu' });
   const { objects } = render(loaded, { metadata: { ...metadata, uid: 'x' }, status: { version: 'v1.34.3' } });
   expect(objects[0].object.spec).toEqual({ ...metadata, annotations: {}, version: 'v1.34.3' });
-});
-
-test("a template that may read the member's version is told from one that cannot", () => {
-  const texts = ['cluster.version', "cluster['ver' + 'sion']", 'cluster.labels.region'];
-  expect(texts.map((text) => mayReadVersion(patching({}, computed('/a', text))))).toEqual([true, true, false]);
 });
 
 test('every operation works, in order, and keeps large integers', async () => {
