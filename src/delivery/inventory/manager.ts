@@ -15,6 +15,7 @@ import type { Member } from '../wire/tasks.js';
 import { Drift } from './drift.js';
 import type { Inventory } from './inventory.js';
 import type { Hub } from './owner.js';
+import { probeIntervalFor } from './probe-interval.js';
 import { InventoryReporter } from './reporter.js';
 import { InventoryStore, Outdated } from './store.js';
 
@@ -22,11 +23,6 @@ import { InventoryStore, Outdated } from './store.js';
 const DEBOUNCE = 50;
 /** Writing behind waits until the process has had no task for `QUIET`, and `MOST_BEHIND` at most. */
 const [QUIET, MOST_BEHIND] = [200, 5000];
-/**
- * A probe asks whether the member still has the inventory as it was stored, and the bus its report. A watch would tell
- * sooner, but would take a third of the memory that a member costs. A process makes this many probes a second at most.
- */
-const PROBES_A_SECOND = 10;
 /** How often a save is retried on a member that refuses the inventory's ConfigMaps, while no task comes. */
 const SAVE_AGAIN = 60_000;
 /** Entries of objects that are gone stay in memory. Past this many, the inventory is read anew without them. */
@@ -149,7 +145,7 @@ export class InventoryManager {
   };
 
   get #probeInterval(): number {
-    return Math.max(this.context.settings.lease / 2, (1000 * all.members) / PROBES_A_SECOND);
+    return probeIntervalFor(this.context.settings, all.members);
   }
 
   async #check(): Promise<void> {

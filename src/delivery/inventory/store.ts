@@ -138,7 +138,8 @@ export class InventoryStore {
     keep(new Set(inventory.entries.map(({ apiVersion, kind }) => `${apiVersion} ${kind}`)).size);
     if (member !== this.member.uid) for (const entry of inventory.entries) inventory.update(entry, { inherited: true });
     // The member is being handed over, so a hub that was refused as a copy may have it.
-    if (!this.#owner) for (const [fn, { seen, held }] of lineages) inventory.setLineage(fn, { seen, held });
+    if (!this.#owner)
+      for (const [fn, { seen, first, held }] of lineages) inventory.setLineage(fn, { seen, first, held });
     return inventory;
   }
 

@@ -74,6 +74,8 @@ export const deliveryStateSchema = z.object({
   rebuilt: z.enum(['unanswered', 'answered']).optional(),
   /** The lineage that the tasks give the member. It stands in for that of an executor that keeps none. */
   lineage: lineageSchema.optional(),
+  /** See quarantine.ts. It stays set when it has passed. */
+  quarantineEnds: z.number().optional(),
   /** The last report showed a sender that waits for an object which another holds. */
   contested: z.boolean().optional(),
   /** Set if any object needs a verdict on its health. */

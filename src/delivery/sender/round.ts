@@ -22,6 +22,7 @@ import {
 import { compareWithInventory } from './inventory.js';
 import { forLevel, type ObjectSet } from './object-set.js';
 import { publishTasks } from './publish-tasks.js';
+import { considerQuarantine, quarantined } from './quarantine.js';
 import type { Recipient, SendScope } from './scope.js';
 import { storeIndex, transitionFrom } from './set-index.js';
 
@@ -61,7 +62,10 @@ export async function sendRound(
   const known = previous?.uid === member.uid && (!setChanged || transition !== undefined);
   const state = known ? previous : rebuiltState(member.uid, set.id);
   if (!known) {
-    if (previous?.uid === member.uid) [state.lineage, state.level] = [previous.lineage, previous.level];
+    if (previous?.uid === member.uid) {
+      const { lineage, level, quarantineEnds } = previous;
+      Object.assign(state, { lineage, level, quarantineEnds });
+    }
     await withdrawTasks(bus, member, (task) => {
       call.checkLease();
       return task.header(TaskHeader.sender) === sender;
@@ -92,6 +96,7 @@ export async function sendRound(
   for (const position of isDue(state.retry) ? retryable(state) : []) state.unsent.add(position);
   const isNewSession = report?.header?.session !== state.compared?.session;
   const reported = isNewSession ? report?.header?.lineages?.[definition.name] : undefined;
+  if (reported) considerQuarantine(scope, state, reported);
   const displaced = reported && state.lineage && wasDisplaced(reported, state.lineage, await hubHistory.read());
   // A copy that was given the bus's data finds the same. Only the original has the process that took the last step.
   const original = displaced && hubHistory.took(lastToken(state.lineage?.seen ?? ''));
@@ -101,8 +106,10 @@ export async function sendRound(
   const upgraded = wasLevel0 && state.level !== 0;
   await followHealth(bus, recipient, state, set, { report, lastAnswer: known ? undefined : applied, upgraded });
 
+  if (state.unsent.size > 0) state.unsentSince ??= Date.now();
+  const heldBack = quarantined(state, sent);
+  for (const position of heldBack) state.unsent.delete(position);
   if (state.unsent.size > 0) {
-    state.unsentSince ??= Date.now();
     // A change takes its step even if the backlog has no room for it yet.
     const isChange = setChanged || !state.lineage;
     const history = await (displaced
@@ -114,6 +121,7 @@ export async function sendRound(
     const headers = { [TaskHeader.history]: history, ...(original && { [TaskHeader.original]: 'true' }) };
     await publishTasks(scope, recipient, state, sent, headers);
   }
+  for (const position of heldBack) state.unsent.add(position);
   if (state.unsent.size === 0) state.unsentSince = undefined;
   if (setChanged || !known) await storeIndex(bus, set);
   schedule(scope, recipient, state, progressed || lost.length > 0);

@@ -54,6 +54,8 @@ const token = z.string().max(24);
 export const lineageSchema = z.object({
   /** The end of the newest history that a task has brought. */
   seen: z.string().max(25 * KEPT_BY_MEMBER),
+  /** The number of the step with which the lineage began. */
+  first: z.number().optional(),
   /** Set from a break in the history until a person releases deletions. */
   held: z.literal(true).optional(),
   /** The last token before that break. If a task continues from it, the hub that broke it was a copy. */
@@ -69,12 +71,13 @@ export type Lineage = z.output<typeof lineageSchema>;
  */
 export function afterTask(lineage: Lineage | undefined, history: History, original = false): Lineage | undefined {
   const seen = history.split(',').slice(-KEPT_BY_MEMBER).join();
-  if (!lineage) return { seen };
+  if (!lineage) return { seen, first: stepOf(lastToken(history)) };
   const last = lastToken(lineage.seen);
   if (lineage.copy && includes(history, lineage.copy)) return undefined;
   if (includes(lineage.seen, lastToken(history))) return lineage;
   if (includes(history, last)) return { ...lineage, seen };
-  if (original || (lineage.former && includes(history, lineage.former))) return { seen, held: true, copy: last };
+  if (original || (lineage.former && includes(history, lineage.former)))
+    return { seen, first: lineage.first, held: true, copy: last };
   return continues(history, last) ? { ...lineage, seen } : { ...lineage, seen, held: true, former: last };
 }
 
@@ -84,6 +87,10 @@ export function afterTask(lineage: Lineage | undefined, history: History, origin
  */
 export const wasDisplaced = ({ seen }: Lineage, sent: Lineage, history: History): boolean =>
   includes(seen, lastToken(sent.seen)) && !continues(history, lastToken(seen));
+
+/** Whether the member was sent something before the sender's own memory begins: the bus was emptied, or this is a copy. */
+export const isOlder = ({ first = 0 }: Lineage, sent: Lineage | undefined): boolean =>
+  first < (sent?.first ?? Infinity);
 
 /** Whether a hub with this history, as it is now, needs a release to delete on the member. */
 export const needsRelease = (lineage: Lineage, history: History): boolean =>
