@@ -58,7 +58,9 @@ export const bundlesRollout = defineFunction({
     const problem = undone ? undefined : await storeTemplate(bundle, ctx);
     if (!undone && !problem) stored.add(digest);
 
+    const began = performance.now();
     const clusters = await listMembers(ctx);
+    const took = performance.now() - began;
     const situation = { bundle, record: before, clusters, stored, templateLoads: !problem, now: Date.now() };
     const { record, census, wakeAt } = decide(situation);
     if (record.current && record !== rollout.spec && !(await storeRecord(rollout, record, ctx)))
@@ -76,7 +78,7 @@ export const bundlesRollout = defineFunction({
     for (const needed of neededDigests(bundle, record, clusters))
       ctx.keep(BundleRevision, revisionName(bundle.metadata.name, needed));
     await dropUndo({ ...situation, record }, ctx);
-    rememberCount(bundle, ctx, { listed: clusters.length, underWay: report.progressing > 0, wakeAt });
+    rememberCount(bundle, ctx, { listed: clusters.length, took, underWay: report.progressing > 0, wakeAt });
     if (wakeAt !== undefined) ctx.runAgainIn(Math.max(1, wakeAt - Date.now()));
     return undefined;
   },

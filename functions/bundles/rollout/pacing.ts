@@ -23,13 +23,22 @@ export function gatherChanges(bundle: FleetBundle, ctx: Context<FleetBundle>, re
   return wait > 0 ? requeue(wait, reason) : undefined;
 }
 
-/** While members are under way, the next admission waits for the count, so it comes five times as often. */
+/**
+ * While members are under way, the next admission waits for the count, so it comes five times as often. But a count
+ * that `took` long shows a busy hub or worker, and counting must then leave most of the time to the members.
+ */
 export function rememberCount(
   bundle: FleetBundle,
   ctx: Context<FleetBundle>,
-  { listed, underWay, wakeAt = Infinity }: { listed: number; underWay: boolean; wakeAt?: number },
+  {
+    listed,
+    took = 0,
+    underWay,
+    wakeAt = Infinity,
+  }: { listed: number; took?: number; underWay: boolean; wakeAt?: number },
 ): void {
   const at = Date.now();
-  const pause = Math.min(Math.max(200, listed) * (underWay ? 1 : 5), wakeAt - at);
+  const shortest = Math.max(200, listed);
+  const pause = Math.min(underWay ? Math.max(shortest, 2 * took) : Infinity, 5 * shortest, wakeAt - at);
   ctx.remember({ at, pause, request: requestOf(bundle) } satisfies Memory);
 }

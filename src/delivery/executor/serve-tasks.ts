@@ -15,7 +15,8 @@ import { observeTask } from './task-telemetry.js';
 /**
  * For all the members of a process. A light task has one small object, for a member with a stored inventory, so it
  * needs no further connection and little memory. The more of those are sent before their responses are read, the sooner
- * a change reaches the fleet.
+ * a change reaches the fleet. An add-on's task is never light: its health is judged and reported too, and hundreds of
+ * those at once would keep the process from renewing its leases.
  */
 const limits = { light: new BusyLimit(512), heavy: new BusyLimit(32) };
 
@@ -61,7 +62,9 @@ async function handle(
     const decoded = decodeTask(task.data);
     if (decoded) {
       const { id, task: content } = decoded;
+      const anyKind = task.header(TaskHeader.anyKind) === 'true';
       const isLight =
+        !anyKind &&
         content?.bodies.length === 1 &&
         !content.references &&
         task.data.length <= SMALL_TASK &&
@@ -69,7 +72,7 @@ async function handle(
       const limit = isLight ? limits.light : limits.heavy;
       const outcome = await limit.run(() => execute(context, manager, task, content, { signal, checkLease }), signal);
       const { outdatedReport, applied } = outcome;
-      const items = outcome.items.map((item) => withFix(item, member, task.header(TaskHeader.anyKind) === 'true'));
+      const items = outcome.items.map((item) => withFix(item, member, anyKind));
       // If items failed because the member is unreachable, the task is not answered, and waits for the member to
       // return.
       if (items.some(({ code }) => code === 401 || code >= 500)) {

@@ -12,10 +12,10 @@ import {
   readReport,
   referenceOf,
   type Report,
-  type ReportHeader,
 } from '../wire/inventory-report.js';
 import { type DeliveryState, positionsIn } from './delivery-state.js';
 import type { ObjectSet } from './object-set.js';
+import { recentEntries } from './recent-entries.js';
 import type { Recipient } from './scope.js';
 
 /** A report that is being replaced is inconsistent for a moment, so it is read up to this many times. */
@@ -40,20 +40,19 @@ export function itemOf(entry: InventoryEntry, sender: string): InventoryItem {
 }
 
 /** A member's last report, as one sender sees it. */
-interface ReadInventory {
-  seq: number;
+interface ReadInventory extends Report {
   inventory?: Inventory;
   /** The sender's own entries of objects that are there. */
   entries?: InventoryEntry[];
-  all?: InventoryEntry[];
-  header?: ReportHeader;
+  all?: readonly InventoryEntry[];
 }
 
 export async function inventoryOf(bus: Bus, { member, sender }: Recipient): Promise<ReadInventory> {
   for (let attempt = 1; ; attempt++) {
     const { seq, time, header } = await readReport(bus, member);
-    const all = header && (await limitReads(() => readEntries(bus, member, header)));
-    if (!header || (!all && attempt === ATTEMPTS)) return { seq };
+    const all =
+      header && (await recentEntries(member.uid, header, () => limitReads(() => readEntries(bus, member, header))));
+    if (!header || (!all && attempt === ATTEMPTS)) return { seq, time };
     if (!all) continue;
 
     const present = all.filter(({ uid, gone }) => uid !== undefined && !gone);
@@ -66,7 +65,7 @@ export async function inventoryOf(bus: Bus, { member, sender }: Recipient): Prom
     const deletions = Math.max(0, recent.reduce((sum, { count }) => sum + count, 0) - begun);
     const { released, problem } = header;
     const entries = present.filter((entry) => entry.sender === sender);
-    return { seq, inventory: { objects, deletions, released, problem }, entries, all, header };
+    return { seq, time, inventory: { objects, deletions, released, problem }, entries, all, header };
   }
 }
 

@@ -48,8 +48,10 @@ export class Outbox {
   readonly #after = new Map<string, DeliveryState | undefined>();
   /** The sequence of the first report that the run relied on, of each member. */
   readonly #reports = new Map<string, number>();
+  /** The reports that `inventory` has read, for `send` to use. */
+  readonly #read = new Map<string, Report>();
   readonly #allowed = new Set<string>();
-  /** When the first member will be late, or a claim on an object is to be looked at. */
+  /** When the first member will be late, a claim on an object is to be looked at, or a quarantine ends. */
   #runAgainAt = Infinity;
 
   /**
@@ -73,7 +75,8 @@ export class Outbox {
     const { bus, definition, hubHistory } = this.scope;
     const recipient = this.#recipientOf(target, 'ctx.inventory');
     const key = toNameTokens(recipient.member);
-    const { seq, inventory, header } = await inventoryOf(bus, recipient);
+    const { seq, time, inventory, header } = await inventoryOf(bus, recipient);
+    if (header) this.#read.set(key, { seq, time, header });
     if (!this.#reports.has(key)) this.#reports.set(key, seq);
     const state = this.#after.get(key) ?? this.#stateOf(key);
     if (inventory && state?.outdatedReport === seq) inventory.outdated = true;
@@ -110,7 +113,9 @@ export class Outbox {
     // If the report is newer than the watcher knew, the dependency on the old one causes another run.
     const reported = ({ kind, name }: Dependency): boolean => kind === INVENTORY && name === member.name;
     const reportIfNew = async (always: boolean): Promise<Report | undefined> =>
-      always || this.#reports.has(key) || this.changes.some(reported) ? readReport(bus, member) : undefined;
+      this.#read.get(key) ??
+      (always || this.#reports.has(key) || this.changes.some(reported) ? readReport(bus, member) : undefined);
+    const began = Date.now();
     const state = await sendRound(this.scope, recipient, set, reportIfNew, previous);
     // A release ends the hold, which a member that keeps no lineage cannot say.
     if (options.remove?.release && state.lineage) state.lineage.held = undefined;
@@ -119,6 +124,9 @@ export class Outbox {
 
     // The round has read a report that `claimsToEnd` may not have seen, and that causes no further run by itself.
     if (state.contested && state.report?.seq !== reportBefore) this.#runAgainAt = Date.now();
+
+    const { quarantineEnds = 0, unsent } = state;
+    if (unsent.size > 0 && quarantineEnds > began) this.#runAgainAt = Math.min(this.#runAgainAt, quarantineEnds);
 
     const delivery = deliveryOf(state, set, options.groups);
     if (options.groups && set.anyKind) delivery.leftAlone = leftAloneOf(state, set, options.groups);

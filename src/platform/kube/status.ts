@@ -70,7 +70,7 @@ function difference(object: KubeObject, after: Status): object[] {
   if (!before) return Object.keys(after).length > 0 ? [unchanged, { op: 'add', path: '/status', value: after }] : [];
 
   const changed = Object.keys({ ...before, ...after }).filter(
-    (field) => canonical(before[field]) !== canonical(after[field]),
+    (field) => before[field] !== after[field] && canonical(before[field]) !== canonical(after[field]),
   );
   return changed.flatMap((field): object[] => {
     const [path, value] = [pointerTo('/status', field), after[field]];
