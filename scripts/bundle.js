@@ -30,7 +30,7 @@ const keepModuleUrls = {
 };
 
 const { outputFiles, metafile } = await build({
-  entryPoints: { program: 'dist/src/cli/program.js', sdk: 'dist/src/index.js' },
+  entryPoints: { program: 'dist/src/cli/run.js', sdk: 'dist/src/index.js' },
   outdir: BUNDLE,
   bundle: true,
   splitting: true,

@@ -12,7 +12,8 @@ function describe(blocked: readonly Blocked[]): string {
   for (const { item, cause } of blocked)
     if (!byCause.get(cause)?.push(nameOf(item))) byCause.set(cause, [nameOf(item)]);
   const causes = [...byCause].map(([cause, names]) => `${firstOf(names.sort())}: ${cause}.`).sort();
-  const more = causes.length > NAMED_CAUSES ? ['"clusterbus plan" lists the others.'] : [];
+  const more =
+    causes.length > NAMED_CAUSES ? ['"clusterbus plan -f FILE", with the Propagation in FILE, lists the others.'] : [];
   return [`${counted(blocked.length, 'deletion')} blocked.`, ...causes.slice(0, NAMED_CAUSES), ...more].join(' ');
 }
 

@@ -23,6 +23,7 @@ import {
   triggerFingerprint,
 } from './memory.js';
 import { conditionOf, report, type RunContext } from './report.js';
+import { maintainToken } from './token/maintain.js';
 
 const ALIVE_POLL_MS = 3000;
 
@@ -42,7 +43,11 @@ export async function ensure(cluster: MemberCluster, ctx: RunContext): Promise<O
   // The kubeconfig Secret is never pruned, because an orphaned member of the same name may have left it.
   ctx.keep(Secret, kubeconfigRef(member.name).name);
 
+  const imported = cluster.spec.imported && kubeconfigRef(member.name, cluster.spec.imported).name;
+
   if (cluster.spec.paused) {
+    // A long pause must not cost the hub its access.
+    if (imported) await maintainToken(cluster, await ctx.get(Secret, imported), ctx);
     const upToDate = last?.phase === 'Ready' && last.config === config;
     if (last?.phase !== 'Ready') saveLastCall(ctx, null);
     report(ctx, upToDate ? 'True' : 'Unknown', 'Paused', 'no driver is called until spec.paused is false');
@@ -61,10 +66,10 @@ export async function ensure(cluster: MemberCluster, ctx: RunContext): Promise<O
   ctx.status({ driver: name });
   // The Secret is named before the driver's check, so that the courier keeps trying a member that is down. The member's
   // return then causes a run.
-  if (cluster.spec.imported)
-    ctx.status({ kubeconfigSecretName: kubeconfigRef(member.name, cluster.spec.imported).name });
+  if (imported) ctx.status({ kubeconfigSecretName: imported });
   // The Secrets are held under Orphan too, because the policy can still change during the deletion.
   const secrets = await readSecrets(driver, member, ctx, driver.remove !== undefined);
+  if (imported) await maintainToken(cluster, secrets.get(imported), ctx);
   const job = { cluster, driver, member, secrets, ctx };
   const given = inputsOf(member, secrets, ctx);
 

@@ -23,7 +23,7 @@ export function kubeconfigRef(name: string, config?: Config): { name: string; ke
 
 /**
  * The driver for a cluster that already exists. It checks the connection, and changes neither the cluster nor its
- * Secret.
+ * Secret. token/ looks after a token that `join` has put there.
  */
 export const imported = defineDriver<Config>({
   name: 'imported',
@@ -69,7 +69,7 @@ async function versionOf(api: Connection, secret: string): Promise<string> {
 }
 
 /** Rejects if the answer takes too long. The request itself is aborted when the run ends. */
-function withTimeout<T>(answer: Promise<T>, server: string): Promise<T> {
+export function withTimeout<T>(answer: Promise<T>, server: string): Promise<T> {
   return new Promise((resolve, reject) => {
     const late = new Error(`${server} did not answer within ${TIMEOUT_SECONDS}s`);
     const timer = setTimeout(() => reject(late), TIMEOUT_SECONDS * 1000);

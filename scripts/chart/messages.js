@@ -45,5 +45,5 @@ that has its finalizer cannot be deleted. "clusterbus remove {{ $name }}" lists 
 {{- end }}
 
 "helm uninstall" stops clusterbus, and keeps the CRDs, their objects, the Secrets and the bus's volumes. The functions'
-finalizers stay too, so an object that you delete afterwards waits for a new install, or for "clusterbus remove".
+finalizers stay too, so an object that you delete afterwards waits for a new install, or for "clusterbus remove FUNCTION".
 `;

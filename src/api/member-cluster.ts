@@ -164,6 +164,15 @@ export const MemberCluster = defineKind({
       .describe('The Propagations with onRemoval: Delete that select this member, or have objects left on it.'),
     bundles: memberBundles,
     kubeconfigSecretName: z.string().describe("The Secret in this namespace that holds the cluster's kubeconfig."),
+    token: z
+      .object({
+        expirationTime: z.string().optional().describe('When it expires.'),
+        renewalTime: z.string().optional().describe('When its renewal is due.'),
+        lastRenewalTime: z.string().optional().describe('When it was last renewed.'),
+        revocationTime: z.string().optional().describe('After a rotation: when the earlier tokens are to be revoked.'),
+        boundSecret: z.string().optional().describe('The Secret in the member that it is bound to.'),
+      })
+      .describe('The token that join --push issued. The condition TokenRenewable says whether its renewal works.'),
     credentialsID: z
       .string()
       .describe("Names the agent's valid bus credentials, and is no secret. Without it none are valid."),

@@ -33,8 +33,6 @@ interface Flags extends CheckFlags {
 }
 
 export async function manifests(sources: string[], flags: Flags): Promise<void> {
-  if (flags.podSecurity && (!flags.crds || sources.length > 0))
-    throw new UsageError('--pod-security labels the namespace, which only "manifests --crds" without functions prints');
   if (flags.defaultPropagation) return printManifests([defaultPropagation]);
   const env = Object.fromEntries(flags.env?.map(parseVariable) ?? []);
   readSettings(env);

@@ -1,15 +1,15 @@
-import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { messageOf, UsageError } from '../platform/errors.js';
-import { printable } from '../platform/text/text.js';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import type { DevFlags } from './dev/index.js';
+import { checkFlags } from './flag-rules.js';
 import type { JoinFlags } from './join/index.js';
 import { declareRollout } from './rollout/commands.js';
 import type { TailFlags } from './tail.js';
 
 // Each command declares its flags here and imports its code only when called, so that it starts quickly.
-const program = new Command('clusterbus')
+export const program = new Command('clusterbus')
   .description('An event-driven Kubernetes fleet controller.')
   .showSuggestionAfterError()
+  .hook('preAction', (_, command) => checkFlags(command))
   .exitOverride();
 
 /** A command that talks to the hub. */
@@ -190,11 +190,6 @@ program
   .option('--context <name>', "the hub's context in the kubeconfig")
   .action(async (flags: { context?: string }) => (await import('./roles/courier.js')).courier(flags));
 
-// Standard output can close early, as in `clusterbus tail | head`, and most commands then exit. Those that run
-// functions keep going, because printing is not their job.
-process.stdout.on('error', () => {
-  if (!['worker', 'serve', 'dev'].includes(program.args[0] ?? '')) process.exit(0);
-});
 program
   .command('agent')
   .description('Inside one member, carry out its tasks. It reaches the bus, and never the hub.')
@@ -227,6 +222,11 @@ hubCommand('join', "Print the install of a member's agent, or with --push make a
   .option('--push', 'print an imported MemberCluster and its Secret, for the hub')
   .option('--member-context <name>', "with --push: the member's context in the kubeconfig")
   .option('--member-url <url>', "with --push: where the hub reaches the member (default: the context's server)")
+  .option(
+    '--expires <duration>',
+    'with --push: the lifetime of each token, which the hub renews, or never (default: 30d)',
+  )
+  .option('--revoke', 'with --push: end all earlier tokens at once, as after a leak')
   .action(async (target: string, flags: JoinFlags) => (await import('./join/index.js')).join(target, flags));
 
 const FUNCTIONS_HELP =
@@ -287,17 +287,3 @@ credentials
   .argument('[function...]', FUNCTIONS_HELP)
   .addOption(functionChoice())
   .action(async (sources: string[], flags: object) => (await import('./credentials.js')).permissions(sources, flags));
-
-try {
-  await program.parseAsync();
-  process.exitCode ??= 0;
-} catch (error) {
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? 0 : 2;
-  } else {
-    process.stderr.write(`error: ${messageOf(error).split('\n').map(printable).join('\n')}\n`);
-    process.exitCode = error instanceof UsageError ? 2 : 1;
-  }
-}
-// A user's function may have left a timer or a socket open.
-process.stdout.write('', () => process.exit());

@@ -11,7 +11,6 @@ import { LiveFleet } from '../inspect/status/live-fleet.js';
 import { readRoles } from '../inspect/status/roles.js';
 import { waitForMembers } from '../inspect/status/wait.js';
 import { sleep } from '../platform/async/time.js';
-import { UsageError } from '../platform/errors.js';
 import type { Scope } from '../platform/kube/kube.js';
 import { parseSelector, parseTimeout } from './arguments.js';
 import { jsonText } from './print/output.js';
@@ -67,9 +66,7 @@ export async function status(flags: StatusFlags): Promise<void> {
 }
 
 /** With `--wait`, a signal that aborts when its time is up. */
-function timeoutOf({ wait, watch, timeout }: StatusFlags): AbortSignal | undefined {
-  if (wait && watch) throw new UsageError('--wait ends and --watch does not: give only one');
-  if (!wait && timeout !== undefined) throw new UsageError('--timeout is the limit of --wait: give both');
+function timeoutOf({ wait, timeout }: StatusFlags): AbortSignal | undefined {
   return wait ? parseTimeout(timeout ?? DEFAULT_TIMEOUT) : undefined;
 }
 

@@ -59,8 +59,6 @@ function filterOf(
 
 export async function tail(words: string[], flags: TailFlags): Promise<void> {
   const { trafficTypes, wanted } = filterOf(words, flags);
-  if (!flags.follow && flags.since === undefined)
-    throw new UsageError('--no-follow needs --since, such as --since 10m');
   const since = flags.since === undefined ? undefined : parseSince(flags.since);
   const signal = untilStopped();
   const bus = await Bus.connect(readSettings(), 'tail');

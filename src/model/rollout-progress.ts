@@ -59,16 +59,16 @@ export function rolloutProgress(bundle: FleetBundle): RolloutProgress {
     state: 'waiting',
     reason,
     message,
-    command: command && `clusterbus rollout ${command}`,
+    command,
     status,
   });
   if (phase === 'Paused' || ready?.reason === 'Paused')
-    return waiting('Paused', `Revision ${revision} is paused.`, `resume ${metadata.name}`);
+    return waiting('Paused', `Revision ${revision} is paused.`, `clusterbus rollout resume ${metadata.name}`);
   const gate = waves.find((wave) => wave.phase === 'AwaitingApproval');
   if (gate && isApproved(bundle, gate))
     return waiting('Undecided', `Wave ${gate.name} of revision ${revision} is approved, and has yet to begin.`);
   if (gate) {
-    const command = `approve ${metadata.name} --revision ${revision} --wave ${gate.name}`;
+    const command = `clusterbus rollout approve ${metadata.name} --revision ${revision} --wave ${gate.name}`;
     return waiting('AwaitingApproval', `Wave ${gate.name} of revision ${revision} waits for approval.`, command);
   }
   const soaking = waves.find((wave) => wave.phase === 'Soaking' && ready?.reason !== 'EarlierWaveUnhealthy');

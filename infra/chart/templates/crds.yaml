@@ -923,6 +923,25 @@ spec:
                 kubeconfigSecretName:
                   type: string
                   description: The Secret in this namespace that holds the cluster's kubeconfig.
+                token:
+                  type: object
+                  description: The token that join --push issued. The condition TokenRenewable says whether its renewal works.
+                  properties:
+                    expirationTime:
+                      description: When it expires.
+                      type: string
+                    renewalTime:
+                      description: When its renewal is due.
+                      type: string
+                    lastRenewalTime:
+                      description: When it was last renewed.
+                      type: string
+                    revocationTime:
+                      description: "After a rotation: when the earlier tokens are to be revoked."
+                      type: string
+                    boundSecret:
+                      description: The Secret in the member that it is bound to.
+                      type: string
                 credentialsID:
                   type: string
                   description: Names the agent's valid bus credentials, and is no secret. Without it none are valid.

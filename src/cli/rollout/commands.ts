@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 
 function revisionNumber(text: string): number {
   if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('Give a number from 1, as "clusterbus rollout history" shows it.');
+  throw new InvalidArgumentError('Give a number from 1, as "clusterbus rollout history NAME" shows it.');
 }
 
 /** Declares `clusterbus rollout`. Like every command, each imports its code only when it is called. */

@@ -1,5 +1,4 @@
 import { followRollout, hasEnded, type RolloutView, viewOf, whyNotMoving } from '../../inspect/bundles/follow.js';
-import { UsageError } from '../../platform/errors.js';
 import { clip } from '../../platform/text/text.js';
 import { parseTimeout } from '../arguments.js';
 import { openDisplay } from './display.js';
@@ -44,8 +43,6 @@ export async function showToEnd(views: AsyncIterable<RolloutView>, flags: Status
 }
 
 export async function status(words: string[], flags: StatusFlags): Promise<void> {
-  if (flags.once && flags.timeout !== undefined)
-    throw new UsageError('--watch=false does not wait, so it takes no --timeout: give only one');
   const timeout = parseTimeout(flags.timeout ?? '0');
   const target = await openTarget(words, flags, timeout).catch((error: unknown) => {
     throw timeout.aborted ? new Error('the time ran out before the hub was read: give a longer --timeout') : error;

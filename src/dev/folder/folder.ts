@@ -23,7 +23,7 @@ async function lockOf(dir: string): Promise<Release> {
     const lock = await tryLock(layoutOf(dir).lock);
     if (typeof lock !== 'number') return lock;
     if (tries === 6) {
-      throw new Error(`clusterbus dev already runs in ${dir} (process ${lock}): stop it, or choose another --dir`);
+      throw new Error(`"clusterbus dev" already runs in ${dir} (process ${lock}): stop it, or choose another --dir`);
     }
     await sleep(Math.random() * 150);
   }

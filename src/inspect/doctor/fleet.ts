@@ -8,6 +8,7 @@ import type { BlindSpots } from '../status/blind-spots.js';
 import { deletionOf, heldDeletionsOf } from '../status/deletions.js';
 import { summarize } from '../status/fleet.js';
 import { explainCommand, failed, failedBy, type Finding, orElse, warning } from './finding.js';
+import { checkTokens } from './tokens.js';
 
 /** How near an expiry must be for a warning. The Prometheus alert uses the same time. */
 const SOON = 7 * 86_400_000;
@@ -40,6 +41,7 @@ export async function checkFleet(
     const message = `the bus refuses ${counted(refused.length, 'member')}, such as ${refused[0]}`;
     findings.push(failedBy(message, "read the couriers' logs"));
   }
+  findings.push(...checkTokens(members));
   for (const registration of all) findings.push(...(await checkExpiry(hub, registration)));
   return orElse(
     findings,

@@ -46,7 +46,7 @@ export async function checkPermissions(hub: Kube, registrations: FunctionRegistr
     let fix = 'apply the output of "clusterbus manifests" again, as you last called it';
     // The watcher follows a function's kinds for as long as the function is registered.
     if (account === WATCHER.name && withoutAccount.length > 0)
-      fix += `; if you took ${some(withoutAccount)} out of the install, finish that with "clusterbus remove"`;
+      fix += `; if you took ${some(withoutAccount)} out of the install, finish that with "clusterbus remove FUNCTION"`;
     if (lacking.length === 0) continue;
     const problem = `the account ${account} may not ${some(lacking, 6)}`;
     if (lacking.every((access) => COUNTING_EVENTS.includes(access)))

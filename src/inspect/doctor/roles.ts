@@ -10,11 +10,11 @@ export async function checkRoles(bus: Bus, needs: { courier: boolean; dispatcher
   const watcher = roles.watcher ? [roles.watcher] : [];
   const dispatcher = roles.dispatcher ? [roles.dispatcher] : [];
   const [count, courier] = [roles.couriers.count, [...roles.couriers.holders.values()]];
-  const start = (role: string): string => `start "clusterbus ${role}"; if one runs, its log says what it waits for`;
+  const start = (command: string): string => `start "${command}"; if one runs, its log says what it waits for`;
   const findings: Finding[] = [];
 
   if (watcher.length > 0) findings.push(ok('a watcher is active'));
-  else findings.push(failed('no watcher is active, so no function runs', start('watcher')));
+  else findings.push(failed('no watcher is active, so no function runs', start('clusterbus watcher')));
 
   if (courier.length === count) findings.push(ok('couriers serve the whole fleet'));
   else if (courier.length > 0) {
@@ -23,12 +23,12 @@ export async function checkRoles(bus: Bus, needs: { courier: boolean; dispatcher
       warning(message, "this passes while a courier starts or stops; if it stays, read the couriers' logs"),
     );
   } else if (needs.courier)
-    findings.push(failed('no courier is active, so no member gets its tasks', start('courier')));
+    findings.push(failed('no courier is active, so no member gets its tasks', start('clusterbus courier')));
   else findings.push(ok('no courier is active, and there is no member that needs one'));
 
   if (dispatcher.length > 0) findings.push(ok('a dispatcher is active'));
   else if (needs.dispatcher)
-    findings.push(failed('no dispatcher is active, so no served function is called', start('dispatcher')));
+    findings.push(failed('no dispatcher is active, so no served function is called', start('clusterbus dispatcher')));
 
   for (const [role, found] of Object.entries({ watcher, courier, dispatcher })) {
     if (found.some(({ blind }) => blind))

@@ -1,6 +1,7 @@
 import { MemberCluster } from '../../api/member-cluster.js';
 import type { Unfinished } from '../../bus/backlog.js';
 import { BATCH, isBatchOf } from '../../model/batch.js';
+import { tokenProblem } from '../../model/member-token.js';
 import { toNameTokens } from '../../model/subjects.js';
 import { kindId } from '../../platform/kube/kind-name.js';
 import type { Condition } from '../../platform/kube/object.js';
@@ -45,6 +46,9 @@ function reportedHealthOf(cluster: MemberCluster, failure: string | undefined): 
   const all = ['Provisioned', 'Ready', 'Synced'].map((type) => conditionOf({ conditions }, type));
   const [provisioned, ready, synced] = all;
   if (spec.paused) return ['paused', 'spec.paused is true.'];
+  // An expired token is the cause of what else fails. For a member that is away, Ready has the cause.
+  const token = tokenProblem(cluster, Date.now());
+  if (token && (token.reason !== 'Unreachable' || ready?.status === 'True')) return ['failing', token.message];
   if (phase === 'Failed') return ['failing', provisioned?.message ?? ''];
   if (failure) return ['failing', failure];
   // An agent that has yet to join has not failed.

@@ -1,30 +1,22 @@
-import { Secret } from '../../api/core.js';
 import { MemberCluster, SYSTEM_NAMESPACE } from '../../api/member-cluster.js';
-import { sleep } from '../../platform/async/time.js';
 import { parseTenantKubeconfig } from '../../platform/auth/tenant-kubeconfig.js';
 import { messageOf, UsageError } from '../../platform/errors.js';
 import { hasCode } from '../../platform/kube/api-error.js';
 import type { Endpoint } from '../../platform/kube/endpoint.js';
 import { Kube } from '../../platform/kube/kube.js';
 import type { Manifest } from '../../platform/kube/object.js';
-import type { ObjectOf } from '../../sdk/kind.js';
 import { deriveName } from '../../sdk/names.js';
 import { memberAccount } from '../manifests/member-account.js';
-import { labelsOf } from '../manifests/names.js';
 import { yamlOf } from '../yaml.js';
 import { bundleRights } from './bundle-rights.js';
+import { COURIER_ACCOUNT, type IssuedToken, issueToken, type TokenOptions, WRITE } from './member-token.js';
 import { sendableKinds } from './sendable-kinds.js';
-
-export const COURIER_ACCOUNT = 'clusterbus-courier';
-const TOKEN_TIMEOUT = 30_000;
-const WRITE = { manager: 'clusterbus-join' };
 
 const base64 = (text: string): string => Buffer.from(text).toString('base64');
 
-interface PushOptions {
+interface PushOptions extends TokenOptions {
   /** Where the hub reaches the member, if not at the endpoint's address. */
   url?: string;
-  rotate?: boolean;
   /** See `bundleRights`. */
   bundles?: boolean;
   /** How long to wait for a silent member, in milliseconds. */
@@ -40,7 +32,7 @@ export async function joinByPush(
   hub: Kube,
   endpoint: Endpoint,
   clusterName: { namespace: string; name: string },
-  { url, rotate, bundles, silence, say }: PushOptions,
+  { url, bundles, silence, say, ...wanted }: PushOptions,
 ): Promise<Manifest[]> {
   try {
     parseTenantKubeconfig(kubeconfigOf(endpoint, url, 'a-token'));
@@ -62,52 +54,51 @@ export async function joinByPush(
     );
   }
   const account = memberAccount(COURIER_ACCOUNT, kinds ?? [{ group: '', plural: 'namespaces' }]);
-  for (const manifest of [...account, ...bundleRights(COURIER_ACCOUNT, bundles)]) {
-    await member.apply(manifest, WRITE).catch((error: unknown) => {
-      if (!hasCode(error, 401, 403)) throw error;
-      throw new Error(`--member-context must be an administrator of the member: ${error.message}`, { cause: error });
-    });
-  }
-  const kubeconfig = kubeconfigOf(endpoint, url, await accountToken(member, rotate));
+  if (wanted.lifetime !== undefined && !(await renewsTokens(hub)))
+    throw new Error("the hub's clusterbus is too old to renew a token: upgrade it, or add --expires never");
+  const explain = (error: unknown): never => {
+    if (!hasCode(error, 401, 403)) throw error;
+    throw new Error(`--member-context must be an administrator of the member: ${error.message}`, { cause: error });
+  };
+  for (const manifest of [...account, ...bundleRights(COURIER_ACCOUNT, bundles)])
+    await member.apply(manifest, WRITE).catch(explain);
+  const issued = await issueToken(member, wanted).catch(explain);
+  const kubeconfig = kubeconfigOf(endpoint, url, issued.token);
   const ref = declared?.spec.imported?.kubeconfigSecretRef;
   const { name, key } = ref ?? { name: deriveName(clusterName.name, 'kubeconfig'), key: 'value' };
   const spec = { imported: ref ? { kubeconfigSecretRef: ref } : {} };
   say(`The member has the account ${SYSTEM_NAMESPACE}/${COURIER_ACCOUNT}. Apply the output to the hub.`);
+  for (const line of describeToken(issued, wanted)) say(line);
+  const metadata = { ...clusterName, name, annotations: issued.annotations };
   return [
-    { apiVersion: 'v1', kind: 'Secret', metadata: { ...clusterName, name }, data: { [key]: base64(kubeconfig) } },
+    { apiVersion: 'v1', kind: 'Secret', metadata, data: { [key]: base64(kubeconfig) } },
     { apiVersion: MemberCluster.apiVersion, kind: MemberCluster.kind, metadata: clusterName, spec },
   ];
 }
 
-/**
- * Gets a token that lasts until its Secret is deleted. A token from a TokenRequest would expire, and nothing could
- * renew it.
- */
-async function accountToken(member: Kube, rotate = false): Promise<string> {
-  const annotations = { 'kubernetes.io/service-account.name': COURIER_ACCOUNT };
-  const metadata = {
-    name: COURIER_ACCOUNT,
-    namespace: SYSTEM_NAMESPACE,
-    labels: labelsOf(COURIER_ACCOUNT),
-    annotations,
-  };
-  const secret = { apiVersion: 'v1', kind: 'Secret', metadata, type: 'kubernetes.io/service-account-token' };
-  if (rotate) {
-    // A new Secret of the same name would get the very same token, unless the account is new too.
-    const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { ...metadata, annotations: undefined } };
-    await member.delete(secret);
-    await member.delete(account);
-    await member.apply(account, WRITE);
-  }
-  for (const deadline = Date.now() + TOKEN_TIMEOUT; Date.now() < deadline; await sleep(100)) {
-    // The Secret is applied on each try, because the token controller deletes one whose account it has not seen yet.
-    const token = (await member.apply<ObjectOf<typeof Secret>>(secret, WRITE)).data?.token;
-    if (token) return Buffer.from(token, 'base64').toString();
-  }
-  throw new Error(
-    `the member put no token in the Secret ${SYSTEM_NAMESPACE}/${COURIER_ACCOUNT} within ${TOKEN_TIMEOUT / 1000} s: ` +
-      'check that its kube-controller-manager runs, or join it with an agent',
-  );
+/** An older hub would let the token run out. One that cannot be asked is taken to be as new as this command. */
+async function renewsTokens(hub: Kube): Promise<boolean> {
+  const metadata = { name: 'memberclusters.clusterbus.io' };
+  const crd = await hub
+    .get({ apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', metadata })
+    .catch(() => undefined);
+  return !crd || JSON.stringify(crd).includes('"renewalTime"');
+}
+
+function describeToken(
+  { expires, leavesPermanent }: IssuedToken,
+  { lifetime, rotate, revoke }: TokenOptions,
+): string[] {
+  // The minutes allow for the clocks' difference.
+  const isShortened = expires && lifetime && expires.getTime() < Date.now() + (lifetime - 300) * 1000;
+  return [
+    expires ? `The token lasts until ${expires.toISOString()}, and the hub renews it.` : 'The token never expires.',
+    isShortened &&
+      'The member allows no longer. If the hub cannot reach it for most of that time, it must be joined again.',
+    revoke && 'The earlier tokens are revoked, so the member is not Ready until you apply the output.',
+    rotate && !revoke && 'The hub revokes the earlier tokens once you have applied the output.',
+    leavesPermanent && 'The earlier token, which never expires, stays valid: add --rotate to revoke it.',
+  ].filter((line) => typeof line === 'string');
 }
 
 function kubeconfigOf({ server, ca, servername, insecure }: Endpoint, url: string | undefined, token: string): string {

@@ -4,7 +4,7 @@ import type { Manifest } from '../../platform/kube/object.js';
 import { AGENT } from '../manifests/agent.js';
 import { memberAccount } from '../manifests/member-account.js';
 import { bundleRights } from './bundle-rights.js';
-import { COURIER_ACCOUNT } from './push.js';
+import { COURIER_ACCOUNT } from './member-token.js';
 import { sendableKinds } from './sendable-kinds.js';
 
 /**

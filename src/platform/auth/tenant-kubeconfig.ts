@@ -8,7 +8,8 @@ import { isMapping } from '../yaml/values.js';
 import { readTenantYaml } from './tenant-yaml.js';
 
 const EXPORT = 'save it with "kubectl config view --minify --flatten"';
-const JOIN = 'use "clusterbus join --push" to make an account in the member, with a kubeconfig of its own';
+const JOIN =
+  'use "clusterbus join --push --member-context CONTEXT NAMESPACE/NAME" to make an account in the member, with a kubeconfig of its own';
 const READS = `would read a file: to put its content inline, ${EXPORT}`;
 const IMPERSONATES = 'asks for impersonation, which is not supported: give the credentials of that user itself';
 

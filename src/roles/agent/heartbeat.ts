@@ -50,7 +50,8 @@ const LOG_MESSAGES: Record<Reply['answer'], string> = {
   no: 'the courier refuses this agent',
   standby: 'standing by: another agent of this member holds the lease, or may still hold it',
   paused: 'the member is paused',
-  replaced: 'this agent was installed for an earlier MemberCluster of this name: apply "clusterbus join" again',
+  replaced:
+    'this agent was installed for an earlier MemberCluster of this name: apply "clusterbus join NAMESPACE/NAME" again',
 };
 
 /** Reports the member's health to the courier, renews the agent lease, and runs `serve` while it has that lease. */

@@ -164,7 +164,7 @@ test('a function that was taken out of the install is to be removed, and then it
   expect(await stack.kubectl('delete', '--ignore-not-found', '-f', '-', { input })).toMatchObject({ code: 0 });
   expect(await troublesOf('control-plane')).toEqual(
     expect.arrayContaining([
-      expect.stringMatching(/^failed permissions: .* if you took control-plane out .* "clusterbus remove"$/),
+      expect.stringMatching(/^failed permissions: .* if you took control-plane out .* "clusterbus remove FUNCTION"$/),
       expect.stringMatching(/^warning functions: no worker runs control-plane.*"clusterbus remove control-plane"$/),
     ]),
   );

@@ -39,6 +39,8 @@ test('a wrong call names its fix, prints nothing, and issues no credentials', as
     [['join', 'default/idle', '--push'], 2, 'needs --member-context'],
     [['join', 'default/idle', '--push', '--member-context', 'nowhere'], 2, 'no context "nowhere"'],
     [['join', 'default/idle', '--push', '--member-context', 'clusterbus'], 1, 'is not imported'],
+    [['join', 'default/idle', '--revoke'], 2, 'need --push'],
+    [['join', 'default/idle', '--push', '--member-context', 'clusterbus', '--expires', '9m'], 2, 'under 10m'],
     [['join', 'default/idle', '--bus-url', 'https://127.0.0.1'], 2, 'tls://host:port'],
     [['join', 'default/idle', '--bus-ca', stack.env.NATS_CREDS], 2, 'BEGIN CERTIFICATE'],
   ]) {
@@ -116,7 +118,7 @@ test('only --bundles grants the rights for bundles, only --no-bundles takes them
   await stack.hub.delete(`${MEMBERS}/addons`);
 });
 
-test('--push uses a kubeconfig with a plugin to make an account that the courier can use, and rotates it', async () => {
+test('--push uses a kubeconfig with a plugin to make an account that the courier can use', async () => {
   const [config, own] = [parse(await readFile(stack.env.KUBECONFIG, 'utf8')), parse(member.kubeconfig)];
   const { cert, key } = member.api.tls;
   const apiVersion = 'client.authentication.k8s.io/v1';
@@ -150,11 +152,6 @@ test('--push uses a kubeconfig with a plugin to make an account that the courier
   const { stdout } = await stack.cli(['join', 'default/no', '--rbac-only', '--no-bundles']);
   await applyAll(member.api, documentsIn(stdout));
   await until(() => expect(account.get('/api/v1/secrets')).rejects.toMatchObject({ code: 403 }));
-
-  expect(await push('--rotate')).not.toBe(first);
-  await stack.hub.post('/api/v1/namespaces', namespace('rotated'));
-  await until(() => member.api.get('/api/v1/namespaces/rotated'));
-  await until(() => expect(account.get('/api/v1/namespaces')).rejects.toMatchObject({ code: 401 }));
   await Promise.all(roles.map((role) => role.kill()));
 });
 

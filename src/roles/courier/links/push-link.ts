@@ -11,6 +11,7 @@ import { LatestJob } from '../../../platform/async/latest-job.js';
 import { rateLimit } from '../../../platform/async/rate-limiter.js';
 import { retryForever } from '../../../platform/async/retry.js';
 import { aborted, childOf } from '../../../platform/async/signals.js';
+import { sleep } from '../../../platform/async/time.js';
 import { parseTenantKubeconfig } from '../../../platform/auth/tenant-kubeconfig.js';
 import { messageOf } from '../../../platform/errors.js';
 import { Kube } from '../../../platform/kube/kube.js';
@@ -91,7 +92,9 @@ export class PushLink {
         this.#jobs.connection.set(digest(encoded), (connection) => this.#connect(encoded, connection));
       } else {
         const message = secret ? `the Secret ${name} has no key ${key}` : `the Secret ${name} does not exist`;
-        this.#disconnect({ type: 'kubeconfig-missing', message });
+        // Some tools replace a Secret by deleting and creating it. A connection that works outlasts the moment between.
+        if (this.#state.phase === 'connected') await sleep(this.context.settings.lease / 2, stale.signal);
+        if (!stale.signal.aborted) this.#disconnect({ type: 'kubeconfig-missing', message });
       }
       await aborted(stale.signal);
     }
