@@ -26,6 +26,14 @@ groups:
           summary: "The {{ $labels.role }} at {{ $labels.instance }} is not ready."
           runbook_url: docs/guides/runbooks.md#clusterbusrolenotready
 
+      - alert: ClusterbusRoleDown
+        expr: max by (job, instance, role) (max_over_time(clusterbus_info[1d])) and on (job, instance) up == 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "The {{ $labels.role }} at {{ $labels.instance }} does not answer scrapes."
+          runbook_url: docs/guides/runbooks.md#clusterbusroledown
+
       - alert: ClusterbusBusFull
         expr: max by (stream) (clusterbus_stream_bytes / clusterbus_stream_limit_bytes) > 0.8
         for: 5m
@@ -81,6 +89,41 @@ groups:
         annotations:
           summary: "{{ $value }} of the members are not synced."
           runbook_url: docs/guides/runbooks.md#clusterbusmembersoutofsync
+
+      # These three keep the member's chosen labels. They drop those that change with the active watcher or the cause.
+      - alert: ClusterbusMemberNotReady
+        expr: max without (instance, pod, node, reason) (clusterbus_member_problem{problem="NotReady"})
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "The member {{ $labels.member }} is not ready."
+          runbook_url: docs/guides/runbooks.md#clusterbusmembernotready
+
+      - alert: ClusterbusMemberDegraded
+        expr: >-
+          max without (instance, pod, node, reason) (clusterbus_member_problem{problem!~"NotReady|DeletionsHeld"})
+          unless on (member) clusterbus_member_problem{problem="NotReady"}
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: "The member {{ $labels.member }} has the problem {{ $labels.problem }}."
+          runbook_url: docs/guides/runbooks.md#clusterbusmemberdegraded
+
+      - alert: ClusterbusDeletionsHeld
+        expr: max without (instance, pod, node, reason) (clusterbus_member_problem{problem="DeletionsHeld"})
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "Deletions on the member {{ $labels.member }} wait for a release."
+          runbook_url: docs/guides/runbooks.md#clusterbusdeletionsheld
+
+      - alert: ClusterbusMembersLeftOut
+        expr: max by (problem) (clusterbus_problem_members_left_out) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $value }} more members have the problem {{ $labels.problem }}, and get no alert of their own."
+          runbook_url: docs/guides/runbooks.md#clusterbusmembersleftout
 
       - alert: ClusterbusRolloutFailed
         expr: max by (reason) (clusterbus_fleet_bundles{condition="Stalled", reason=~"Halted|RolledBack"}) > 0

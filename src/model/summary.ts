@@ -3,6 +3,7 @@ import type { KubeObject } from '../platform/kube/object.js';
 import { digest } from '../platform/text/json.js';
 import type { UntypedObject } from '../sdk/kind.js';
 import type { BundleState } from './bundle-state.js';
+import type { MemberProblems } from './member-problems.js';
 import { holderOf, type Owner, ownersOf } from './owner-labels.js';
 import { ABSENT, formatVersion, type Version, versionOf } from './version.js';
 
@@ -33,6 +34,8 @@ export interface Summary {
   times?: Record<string, number | undefined>;
   /** Set only on FleetBundles. */
   bundle?: BundleState;
+  /** Set only on MemberClusters that are not paused, and only while metrics are on. */
+  problems?: MemberProblems;
   /** The `traceparent` of its last event, and of the last that changed `intent`. */
   trace?: { latest?: string; intent?: string };
 }

@@ -147,7 +147,10 @@ test('every series that an alert or the dashboard names is in a live scrape, and
     .flatMap(({ targets = [] }) => targets)
     .map(({ expr }) => expr.replaceAll('$function', '.*').replaceAll('$__rate_interval', '1m'));
   const texts = [...panels, ...alerts.map(({ expr }) => expr), ...dashboard.templating.list.map(({ query }) => query)];
-  const selectors = texts.flatMap((text) => text.match(/\b(clusterbus|process|nodejs)_\w+(\{[^}]*\})?/g) ?? []);
+  const selectors = texts
+    .flatMap((text) => text.match(/\b(clusterbus|process|nodejs)_\w+(\{[^}]*\})?/g) ?? [])
+    // A member that is well has no series, but each problem has its count.
+    .map((selector) => selector.replace('clusterbus_member_problem{', 'clusterbus_problem_members{'));
   expect(selectors.length).toBeGreaterThan(panels.length);
   await until(
     async () => {
@@ -185,6 +188,15 @@ test('a member that stops answering is counted, with the time since', async () =
     expect(samples.clusterbus_member_silence_seconds).toBeGreaterThan(0);
   });
 });
+
+test('an alert names that member', () =>
+  until(
+    async () =>
+      expect((await ask('alerts')).alerts.map(({ annotations }) => annotations.summary)).toContain(
+        'The member default/lost is not ready.',
+      ),
+    { interval: 500 },
+  ));
 
 test('a sink that is down shows as lag, until it has caught up', async () => {
   const lag = async () => (await scrape(roles[3])).clusterbus_sink_lag_seconds;

@@ -29,6 +29,22 @@ const port = z
  */
 const DEFAULT_RUN_LEASE = 15_000;
 
+/** Keys of labels, by the name that each gets in a metric. The names are those of kube-state-metrics. */
+const metricLabels = z
+  .string()
+  .default('')
+  .transform((given, context) => {
+    const keys = new Map<string, string>();
+    for (const key of new Set(given.split(/[\s,]+/).filter(Boolean))) {
+      const name = `label_${key.replace(/\W/g, '_')}`;
+      if (!/^([a-z0-9.-]+\/)?[a-zA-Z0-9][\w.-]*$/.test(key))
+        context.addIssue(`${JSON.stringify(key)} is no label's key: give such as team,topology.kubernetes.io/region`);
+      else if (keys.has(name)) context.addIssue(`${keys.get(name)} and ${key} would both be ${name}: give only one`);
+      keys.set(name, key);
+    }
+    return keys;
+  });
+
 export const SHARD_COUNTS = [16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192];
 
 const environment = z.object({
@@ -48,6 +64,12 @@ const environment = z.object({
   NO_COLOR: text,
   CLUSTERBUS_HOST: z.string().default('127.0.0.1'),
   CLUSTERBUS_METRICS_PORT: port.optional(),
+  CLUSTERBUS_METRICS_MEMBER_LABELS: metricLabels,
+  CLUSTERBUS_METRICS_MEMBER_LIMIT: z
+    .string()
+    .regex(/^\d{1,6}$/, 'must be a number from 0 to 999999')
+    .default('100')
+    .transform(Number),
   CLUSTERBUS_LOCAL_DIR: text,
   CLUSTERBUS_FUNCTION_KUBECONFIG: text,
   CLUSTERBUS_TEST_CLOCK: text,
@@ -92,6 +114,8 @@ export interface Settings {
   /** The address that servers bind to. */
   host: string;
   metricsPort?: number;
+  /** How many members the metrics name for each problem, and the keys of their labels by the name in the metric. */
+  memberMetrics: { limit: number; labels: ReadonlyMap<string, string> };
   localDir?: string;
   /** In a local stack: the kubeconfig of the account that has the functions' derived role. */
   functionKubeconfig?: string;
@@ -139,6 +163,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
     color: data.NO_COLOR === undefined,
     host: data.CLUSTERBUS_HOST,
     metricsPort: data.CLUSTERBUS_METRICS_PORT,
+    memberMetrics: { limit: data.CLUSTERBUS_METRICS_MEMBER_LIMIT, labels: data.CLUSTERBUS_METRICS_MEMBER_LABELS },
     localDir: data.CLUSTERBUS_LOCAL_DIR,
     functionKubeconfig: data.CLUSTERBUS_FUNCTION_KUBECONFIG,
     testClock: data.CLUSTERBUS_TEST_CLOCK,

@@ -1,4 +1,5 @@
-// Every metric, by its name after `clusterbus_`. No label may stand for an object, a member or a namespace.
+// Every metric, by its name after `clusterbus_`. No label may stand for an object, a member or a namespace, except
+// in `member_problem`, whose series are bounded in number.
 
 const metric = <const Label extends string = never>(help: string, ...labels: Label[]) => ({ help, labels });
 
@@ -38,6 +39,15 @@ export const GAUGES = {
     'reason',
   ),
   rollout_wait_seconds: metric('The longest that a FleetBundle has been Reconciling without progress.', 'reason'),
+  member_problem: metric(
+    '1 for each problem of a member, up to a limit.',
+    'member',
+    'member_namespace',
+    'problem',
+    'reason',
+  ),
+  problem_members: metric('Members that have a problem, unless paused.', 'problem'),
+  problem_members_left_out: metric('Those of them that are over the limit, and so are not named.', 'problem'),
   stream_messages: metric('Messages in a stream of the bus.', 'stream'),
   stream_bytes: metric('The size of a stream of the bus.', 'stream'),
   stream_limit_bytes: metric('The size at which a stream of the bus refuses messages.', 'stream'),

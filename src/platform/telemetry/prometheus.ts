@@ -67,19 +67,25 @@ export class PrometheusMeter implements Meter {
       // For a gauge without labels, `reset` leaves a zero that nobody measured.
       gauge.remove({});
     }
-    for (const [name, labels, value] of readings) this.#gauges(name).inc(labels, value);
+    for (const [name, labels, value] of readings) this.#gauges(name, labels).inc(labels, value);
     return this.#registry.metrics();
   }
 
-  /** Each metric is registered at its first use, so that a role does not show the metrics of other roles. */
+  /**
+   * Each metric is registered at its first use, so that a role does not show the metrics of other roles.
+   * That use may add labels to those in the catalog, such as the members' labels that the operator has chosen.
+   */
   #declare<Name extends string, Metric>(
     catalog: Record<Name, { help: string; labels: string[] }>,
     make: (config: { name: string; help: string; labelNames: string[]; registers: Registry[] }) => Metric,
-  ): (name: Name) => Metric {
+  ): (name: Name, first?: object) => Metric {
     const made: Partial<Record<Name, Metric>> = {};
-    return (name) => {
-      const { help, labels } = catalog[name];
-      return (made[name] ??= make({ name: PREFIX + name, help, labelNames: labels, registers: [this.#registry] }));
-    };
+    return (name, first = {}) =>
+      (made[name] ??= make({
+        name: PREFIX + name,
+        help: catalog[name].help,
+        labelNames: [...new Set([...catalog[name].labels, ...Object.keys(first)])],
+        registers: [this.#registry],
+      }));
   }
 }

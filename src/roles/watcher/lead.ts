@@ -1,3 +1,4 @@
+import { MemberCluster } from '../../api/member-cluster.js';
 import { liftConsumerLimits } from '../../bus/consumer-limits.js';
 import { readEventVersion } from '../../bus/events.js';
 import type { Lease } from '../../bus/lease.js';
@@ -11,14 +12,17 @@ import { FatalError } from '../../platform/async/retry.js';
 import { abortable, childOf } from '../../platform/async/signals.js';
 import { sleep } from '../../platform/async/time.js';
 import { messageOf } from '../../platform/errors.js';
+import { kindId } from '../../platform/kube/kind-name.js';
 import { allowBatching } from '../../platform/nats/batching.js';
 import { replay } from '../../platform/nats/follow.js';
 import { BusRefusal, Refusals } from '../../platform/nats/refusals.js';
 import { telemetry } from '../../platform/telemetry/hooks.js';
 import { Registrations } from '../../runtime/hosting/registrations.js';
+import { builtInDeliverers } from '../../runtime/loading/built-ins.js';
 import { coalescingTask } from './coalescing-task.js';
 import { watcherGauges } from './gauges.js';
 import type { LeaderContext } from './leader-context.js';
+import { MemberGauges } from './member-gauges.js';
 import { schedulerBus } from './scheduler/ports.js';
 import { Scheduler } from './scheduler/scheduler.js';
 import { warmStart } from './scheduler/warm-start.js';
@@ -91,6 +95,16 @@ export async function lead(
   let liftAt = 0;
   let latest = streams;
   telemetry.meter?.gauges(() => watcherGauges(view, scheduler.jobs, registrations, latest), signal);
+  const memberGauges = new MemberGauges(leader.settings.memberMetrics);
+  telemetry.meter?.gauges(() => {
+    const onMembers = registrations.all.filter(({ spec }) => kindId(spec.on) === kindId(MemberCluster));
+    return memberGauges.read({
+      members: view.watchOf(MemberCluster)?.objects ?? new Map(),
+      jobs: scheduler.jobs,
+      onMembers: new Set(onMembers.map(({ metadata }) => metadata.name)),
+      deliverers: builtInDeliverers(),
+    });
+  }, signal);
   const large = (streams.get(STATE_STREAM)?.messages ?? 0) >= LARGE_FLEET;
   // This is not awaited, since it may need a stream that only the audit below can create again.
   scheduler

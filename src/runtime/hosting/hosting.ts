@@ -1,4 +1,5 @@
 import { HubHistory } from '../../delivery/sender/hub-history.js';
+import { monitorEventLoop } from '../../platform/async/event-loop.js';
 import { messageOf } from '../../platform/errors.js';
 import type { RoleContext } from '../../platform/process/role.js';
 import type { Driver } from '../../sdk/driver.js';
@@ -28,6 +29,12 @@ export function hostFunctions(
   const logUnhandled = (error: unknown): void =>
     role.log.error(`a function left an error unhandled: ${redactForAllRuns(messageOf(error))}`);
   process.on('unhandledRejection', logUnhandled).on('uncaughtException', logUnhandled);
+  monitorEventLoop(role.signal, (millis) =>
+    role.log.warn(
+      { ms: Math.round(millis) },
+      'the event loop was blocked, which held up every run: take long synchronous work out of the functions',
+    ),
+  );
   return withConnections(role, name, ({ settings, signal, hub: own, bus }) =>
     intake(
       functions.map((loaded) => {

@@ -108,7 +108,12 @@ export class Attempt {
         { ...fields, retryInMs: record.wait, stack },
         `the run failed: ${record.message ?? ''}`,
       );
-      const deadline = { millis: REPORT_TIMEOUT, timeoutMessage: 'the hub is silent', lease: this.lease, handBack };
+      const deadline = {
+        millis: REPORT_TIMEOUT,
+        timeoutMessage: () => 'the hub is silent',
+        lease: this.lease,
+        handBack,
+      };
       await withDeadline(deadline, async (limits) => {
         const call = { ...limits, wrote: this.#history.wrote, manager: managerOf(this.host) };
         if (this.#run) await reportFailure(this.#run, call, { reason, message: record.message ?? '', isNew });

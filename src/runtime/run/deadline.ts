@@ -1,4 +1,5 @@
 import type { Lease } from '../../bus/lease.js';
+import { blockedNote, blockedStopwatch } from '../../platform/async/event-loop.js';
 import { abortable, childOf } from '../../platform/async/signals.js';
 import { LONGEST_TIMER } from '../../platform/async/time.js';
 import type { Outcome } from '../../sdk/outcome.js';
@@ -9,8 +10,8 @@ import type { RunScope } from './scope.js';
 
 export interface Deadline {
   millis: number;
-  /** The error's message if the time runs out. */
-  timeoutMessage: string;
+  /** Gives the error's message if the time runs out. */
+  timeoutMessage: () => string;
   lease: Lease;
   /** Aborts when the process must stop. */
   handBack: AbortSignal;
@@ -26,7 +27,9 @@ export function withRunDeadline(
   action: (call: RunScope['call']) => Promise<Outcome | undefined>,
 ): Promise<RunResult> {
   const millis = timeoutOf(host.definition);
-  const timeoutMessage = `the run took over ${millis / 1000} s: make it quicker, return requeue(), or raise the function's timeout`;
+  const blocked = blockedStopwatch();
+  const advice = "make it quicker, return requeue(), or raise the function's timeout";
+  const timeoutMessage = (): string => `the run took over ${millis / 1000} s: ${blockedNote(blocked()) || advice}`;
   const deadline = { millis, timeoutMessage, lease, handBack };
   return settle(withDeadline(deadline, (limits) => action({ ...limits, manager: managerOf(host) })));
 }
@@ -42,7 +45,7 @@ export async function withDeadline<T>(
   const controller = childOf(lease.signal);
   const { signal } = controller;
   const endsAt = performance.now() + millis;
-  const timeOut = (): void => controller.abort(new Error(timeoutMessage));
+  const timeOut = (): void => controller.abort(new Error(timeoutMessage()));
   const timer = setTimeout(timeOut, Math.min(millis, LONGEST_TIMER));
   const stop = (): void => controller.abort(new HandedBack('the worker is stopping'));
   if (handBack.aborted) stop();

@@ -1,6 +1,7 @@
 import { historySubject, publishRun, type Write } from '../../bus/run-history.js';
 import { type JobName, OWN_KIND, type RunRecord } from '../../model/record.js';
 import { kindToken } from '../../model/subjects.js';
+import { blockedNote, blockedStopwatch } from '../../platform/async/event-loop.js';
 import { messageOf } from '../../platform/errors.js';
 import type { KubeObject } from '../../platform/kube/object.js';
 import type { Redactor } from '../../platform/text/redact.js';
@@ -12,6 +13,7 @@ const MAX_WRITES = 40;
 /** Records what one run did, for `clusterbus explain`. It stores names only, never a field's value. */
 export class HistoryRecorder {
   readonly #started = performance.now();
+  readonly #blocked = blockedStopwatch();
   readonly #writes: Write[] = [];
   #count = 0;
   #read?: KubeObject['metadata'];
@@ -40,6 +42,7 @@ export class HistoryRecorder {
     const { fn, routeKey, nameTokens } = this.job;
     const { version, trigger, outcome, message, failures, wait, targets } = record;
     const safe = (text: string): string => clip(this.redactor.redact(text), 320);
+    const whyAborted = (): string => [messageOf(lease.reason), blockedNote(this.#blocked())].filter(Boolean).join(': ');
     publishRun(bus, historySubject(fn, routeKey === OWN_KIND ? kindToken(definition.on) : routeKey, nameTokens), {
       v: 1,
       version,
@@ -50,7 +53,7 @@ export class HistoryRecorder {
       step,
       ms: Math.round(performance.now() - this.#started),
       ...(lease.aborted
-        ? { outcome: 'aborted', message: safe(messageOf(lease.reason)), failures: 0 }
+        ? { outcome: 'aborted', message: safe(whyAborted()), failures: 0 }
         : { outcome, message, failures, wait }),
       writes: this.#writes.map(({ name, fields, task, ...rest }) => ({
         ...rest,

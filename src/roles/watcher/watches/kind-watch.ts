@@ -1,6 +1,8 @@
 import { FleetBundle } from '../../../api/fleet-bundle.js';
+import { MemberCluster } from '../../../api/member-cluster.js';
 import { bundleStateOf } from '../../../model/bundle-state.js';
 import { timeAt } from '../../../model/expiry.js';
+import { problemsOf } from '../../../model/member-problems.js';
 import { FUNCTION_LABEL } from '../../../model/owner-labels.js';
 import { type Dependency, dependencyKey } from '../../../model/record.js';
 import { token, toNameTokens } from '../../../model/subjects.js';
@@ -16,11 +18,13 @@ import type { KubeObject } from '../../../platform/kube/object.js';
 import { runReflector } from '../../../platform/kube/reflector.js';
 import { selects } from '../../../platform/kube/selector.js';
 import { batchingDelay } from '../../../platform/nats/batching.js';
+import { telemetry } from '../../../platform/telemetry/hooks.js';
 import type { Announcer } from '../events/announcer.js';
 import type { LeaderContext } from '../leader-context.js';
 import type { Demand } from './demand.js';
 
 const BUNDLES = kindId(FleetBundle);
+const MEMBERS = kindId(MemberCluster);
 
 export interface WatchListener {
   objectChanged(watch: KindWatch, nameTokens: string, before: Summary | undefined, after: Summary | undefined): void;
@@ -192,6 +196,7 @@ export class KindWatch {
     if (this.demand.times)
       summary.times = Object.fromEntries(this.demand.times.map((path) => [path, timeAt(object, path)]));
     if (this.id === BUNDLES) summary.bundle = bundleStateOf(object as FleetBundle, before?.bundle, performance.now());
+    if (this.id === MEMBERS && telemetry.meter) summary.problems = problemsOf(object as MemberCluster);
     const traceparent = this.announcer?.[type === 'DELETED' ? 'deleted' : 'present'](nameTokens, object, summary);
     if (traceparent) {
       this.lastTrace = { nameTokens, traceparent };
