@@ -16,7 +16,7 @@ export const COPY_WORDS: Record<CopyState, [words: string, tone: Tone]> = {
   pending: ['pending', 'waiting'],
   progressing: ['not healthy', 'waiting'],
   leftover: ['left over', 'waiting'],
-  theirs: ['has its own', 'plain'],
+  theirs: ['left alone', 'plain'],
   healthy: ['healthy', 'good'],
   delivered: ['delivered', 'good'],
   excluded: ['not sent', 'plain'],
@@ -44,7 +44,7 @@ export function deliveryLines({ senders, notSent, members, counts, unsearched }:
 
 function groupLine([first, ...others]: [MemberCopy, ...MemberCopy[]]): Line {
   const [words, tone] = COPY_WORDS[first.state];
-  const message = first.state === 'theirs' ? 'it is left alone, unless its sender has adopt: true' : first.message;
+  const { message } = first;
   const text = message ? `${words}: ${clip(message, 600)}` : words;
   if (others.length === 0) return line(formatName(first), text, tone);
   return line(counted(others.length + 1, 'member'), text, tone, [some([first, ...others].map(formatName), 5)]);

@@ -16,8 +16,16 @@ import type { Sender, Whereabouts } from './types.js';
 
 /** What one delivering function should do about the object on one member. */
 export type Wish =
-  /** `content` is the digest that the member should have, if that can be told. `delay` says why it may not yet. */
-  { meant: true; content?: string; delay?: string } | { meant: false; why: string };
+  | {
+      meant: true;
+      /** The digest that the member should have, if that can be told. */
+      content?: string;
+      /** Why the member may not have it yet. */
+      delay?: string;
+      /** Its sender has never reached the member. */
+      unreached?: boolean;
+    }
+  | { meant: false; why: string };
 
 /** What one of the two delivering functions has to do with the object. */
 export interface Intent {
@@ -123,7 +131,7 @@ export async function bundleIntent(hub: Kube, reference: Reference): Promise<Int
     if (isReached && !entry?.staysAt && entry?.phase !== 'Waiting') return { meant: true, delay: entry?.message };
     const delay = `the newest revision of the FleetBundle ${name} is not on it: ${(isReached && entry?.message) || message}`;
     // Bundles share a Namespace, so no single template has its content.
-    return { meant: true, delay, content: kindId(reference) === 'Namespace' ? undefined : content };
+    return { meant: true, delay, unreached: !entry, content: kindId(reference) === 'Namespace' ? undefined : content };
   };
   return {
     fn,

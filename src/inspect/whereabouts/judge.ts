@@ -5,7 +5,7 @@ import { heldDeletionsOf } from '../status/deletions.js';
 import { whySkipped } from '../status/wait.js';
 import type { Wish } from './intent.js';
 import type { Recorded } from './recorded.js';
-import { COPY_STATES, type Finding } from './types.js';
+import { COPY_STATES, type Finding, THEIRS } from './types.js';
 
 /** What one function should do about the object on one member, and what its records say that it did. */
 export interface Evidence {
@@ -26,7 +26,7 @@ const phrase = (sentence: string): string => sentence.replace(/\.$/, '');
 /** In place of a record that says nothing. */
 function fromInventory(entry: InventoryEntry, isJudged: boolean): Recorded {
   const finding = (): Finding => {
-    if (entry.left) return { state: 'theirs' };
+    if (entry.left) return THEIRS;
     if (!entry.stamp || entry.drift) return { state: 'pending', message: 'its copy differs from what was sent' };
     return entry.verdict ?? { state: isJudged ? 'healthy' : 'delivered' };
   };
@@ -35,7 +35,7 @@ function fromInventory(entry: InventoryEntry, isJudged: boolean): Recorded {
 
 /** Whether the records leave open what the function has sent. */
 const isOpen = ({ wish, recorded }: Evidence): boolean =>
-  recorded.some(({ unreadable }) => unreadable) || (recorded.length === 0 && wish?.meant === true);
+  recorded.some(({ unreadable }) => unreadable) || (recorded.length === 0 && wish?.meant === true && !wish.unreached);
 
 function findingsOf(evidence: Evidence, inventory: Inventoried, isJudged: boolean): Finding[] {
   const { fn, wish, standstill } = evidence;

@@ -9,7 +9,7 @@ import { readIndex } from '../../delivery/sender/set-index.js';
 import { inParallel } from '../../platform/async/parallel.js';
 import type { Bus } from '../../platform/nats/bus.js';
 import { unlessMissing } from '../stored-history.js';
-import type { Finding } from './types.js';
+import { type Finding, THEIRS } from './types.js';
 
 /** A set never changes, so a caller that asks again need not read its index again. */
 const MOST_REMEMBERED = 50_000;
@@ -45,7 +45,7 @@ export function findingAt(state: DeliveryState, { position, request }: NonNullab
   if (isRefused) return { state: 'refused', message: messageIn(state.failures) };
   if (state.unsent.has(position) || positionsIn(state.tasks).includes(position))
     return { state: 'pending', message: 'it has not confirmed the latest change' };
-  if (state.skipped.has(position)) return { state: 'theirs' };
+  if (state.skipped.has(position)) return THEIRS;
   if (health?.failed.has(position)) return { state: 'failed', message: messageIn(health.messages) };
   if (health?.progressing.has(position)) return { state: 'progressing', message: messageIn(health.messages) };
   if (!health?.unjudged.has(position)) return { state: isJudged && health ? 'healthy' : 'delivered' };

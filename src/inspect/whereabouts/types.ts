@@ -13,7 +13,7 @@ export const COPY_STATES = [
   'progressing',
   /** It is no longer sent, and the member still has it. */
   'leftover',
-  /** The member had its own, which is left alone. */
+  /** The member had its own object or namespace of that name, which is left alone. */
   'theirs',
   'healthy',
   /** The member has it, and its kind has no health. */
@@ -29,6 +29,11 @@ export interface Finding {
   /** Why, as a phrase. Members with the same cause have the same text. */
   message?: string;
 }
+
+export const THEIRS: Finding = {
+  state: 'theirs',
+  message: 'the member had its own object or namespace of that name, and adopt is off',
+};
 
 export interface MemberCopy extends NamespacedName, Finding {}
 

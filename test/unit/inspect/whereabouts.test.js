@@ -62,6 +62,7 @@ describe('how an object stands on a member', () => {
     ['confirmed, with no courier', { recorded: sent('new') }, { unserved: 'None.' }, 'unknown'],
     ['confirmed, with no worker', { recorded: sent('new'), standstill: 'None.' }, {}, 'unknown'],
     ['without a record or an inventory', { recorded: [] }, {}, 'unknown'],
+    ['not reached by its rollout', { recorded: [], wish: { ...wish, unreached: true } }, {}, 'pending'],
     ['only in the inventory', { recorded: [{ unreadable: true }] }, { inventory: [entry] }, 'delivered'],
     ['drifted, by the inventory', { recorded: [] }, { inventory: [{ ...entry, drift: 1 }] }, 'pending'],
     ['not meant for it', unwanted, { inventory: [] }, 'excluded'],
