@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { defineKind, type ObjectOf } from '../sdk/kind.js';
-import { AGE_COLUMN, conditionColumn } from './fields.js';
+import { AGE_COLUMN, conditionColumn, labelSelector } from './fields.js';
 
 const kindName = z.object({
   apiVersion: z.string().describe('group/version, or group/* for the version that the hub prefers.'),
@@ -24,6 +24,13 @@ export const FunctionRegistration = defineKind({
     .object({
       version: z.string().describe('A hash of the code. When it changes, each object is run again.'),
       on: kindName.describe('The kind that it reconciles.'),
+      filter: z
+        .object({
+          selector: labelSelector.optional().describe("Selects by the objects' labels."),
+          namespaces: z.array(z.string()).optional().describe('Only objects in these namespaces.'),
+        })
+        .optional()
+        .describe('Which objects of that kind it reconciles. Default: all.'),
       statusChanges: z.boolean().default(false).describe('Whether a change of status alone causes a run.'),
       conditionChanges: z
         .array(z.string())
@@ -40,6 +47,7 @@ export const FunctionRegistration = defineKind({
         .default([])
         .describe('Other kinds that concern its objects.'),
       sends: z.array(kindName).default([]).describe('The kinds that it may send to members.'),
+      reads: z.array(kindName).optional().describe('The kinds that it may get and list in members.'),
       batch: z.boolean().optional().describe('Whether one run serves many objects.'),
       timeoutSeconds: z.int().min(1).default(120).describe('How long a run may take.'),
       url: z

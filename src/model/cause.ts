@@ -7,6 +7,8 @@ export const CAUSES = [
   'changed',
   'deleting',
   'deleted',
+  /** The object no longer passes the function's filter. */
+  'left-filter',
   'dependency-changed',
   /** A run request from a `map` or a test. */
   'requested',
@@ -35,6 +37,7 @@ export const TRIGGERS = {
   changed: 'changed',
   deleting: 'deleting',
   deleted: 'deleted',
+  'left-filter': 'it left the filter',
   'retry-requested': 'clusterbus retry',
   'lease-lost': 'the last run lost its lease',
   'handed-back': 'the last run was handed back',

@@ -1,5 +1,5 @@
 import { type Cause, TRIGGERS } from './cause.js';
-import { type Fingerprint, NO_OBJECT } from './fingerprint.js';
+import { type Fingerprint, isOutsideFilter, NO_OBJECT } from './fingerprint.js';
 import { ANSWERS, type Dependency, dependencyKey, INVENTORY, type RunRecord, withNewVersion } from './record.js';
 import type { RunRequest } from './run-request.js';
 import { ABSENT, formatVersion, isNewer, resourceVersionOf, sameVersion, type Version } from './version.js';
@@ -46,7 +46,7 @@ export interface Situation {
 export type Decision =
   /** No run is due. Decide again at `until`, or when something changes. */
   | { action: 'wait'; until?: number }
-  /** The object is gone and needs no cleanup, so its record can be removed. */
+  /** The object is gone, or outside the function's filter, and needs no cleanup, so its record can be removed. */
   | { action: 'forget' }
   | {
       action: 'run';
@@ -89,10 +89,19 @@ export function decide(situation: Situation): Decision {
     const backingOff = record?.seen === NO_OBJECT && dueAt > now && dueAt !== Infinity;
     return backingOff ? wait() : run('fresh', 'deleted', NO_OBJECT);
   }
+  const outside = isOutsideFilter(object.fingerprint);
+  if (outside && !object.finalizing && isCleanedUp(record) && ownedButUnrecorded(situation).length === 0) {
+    if (objectIsBehind) return { action: 'wait', until: recordedAt + LAG };
+    // The record says which children stay behind, so it is kept while there are any.
+    const hasState = record !== undefined || leasedUntil !== undefined || runRequest !== undefined;
+    return hasState && situation.owned.length === 0 ? { action: 'forget' } : { action: 'wait' };
+  }
   // Only `finalize` runs on an object that is being deleted, and only while the object has the finalizer.
   if (object.deleting && !object.finalizing) return { action: 'wait' };
 
   if (leasedUntil !== undefined) return run('fresh', 'lease-lost');
+  if (outside && !(record && isOutsideFilter(record.seen)) && !objectIsBehind)
+    return run('fresh', 'left-filter', evidenceOf(object, changes));
   if (!record) return run('fresh', object.deleting ? 'deleting' : 'added');
   if (objectDiffers && !objectIsBehind) {
     const change = record.uid === object.uid ? 'changed' : 'added';
@@ -126,6 +135,11 @@ function isAheadOfWatch({ now, recordedAt }: Situation, recorded: string, watche
 function needsCleanup(record: RunRecord | undefined, changes: Dependency[]): boolean {
   if (record?.targets?.length) return true;
   return [...(record?.dependencies ?? []), ...changes].some(({ role }) => role === 'held');
+}
+
+/** For an object outside the filter: whether it was never run, or the run that cleans up after it is complete. */
+export function isCleanedUp(record: RunRecord | undefined): boolean {
+  return !record || (record.outcome === 'done' && isOutsideFilter(record.seen));
 }
 
 function evidenceOf(object: Situation['object'], changes: Dependency[]): string {

@@ -25,6 +25,13 @@ export function fingerprint(
   return `${intent}+${digest(statuses, 8)}`;
 }
 
+const OUTSIDE = ' outside';
+
+/** Marks the fingerprint of an object that does not pass its function's filter. Crossing the filter so causes a run. */
+export const outsideFilter = (taken: Fingerprint): Fingerprint => taken + OUTSIDE;
+
+export const isOutsideFilter = (taken: Fingerprint): boolean => taken.endsWith(OUTSIDE);
+
 /** The fingerprint of an object of a watch with a `map`. Every change to such an object counts. */
 export function mappedFingerprint(object?: { uid: string; resourceVersion: string }): Fingerprint {
   return formatVersion(versionOf(object));

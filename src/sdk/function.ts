@@ -4,6 +4,7 @@ import { kindId } from '../platform/kube/kind-name.js';
 import type { KubeObject } from '../platform/kube/object.js';
 import { checked, handler, nameSchema } from './checked.js';
 import type { Context } from './context.js';
+import { type Filter, filterSchema } from './filter.js';
 import { type Kind, kindSchema } from './kind.js';
 import type { Outcome } from './outcome.js';
 import type { Step } from './step.js';
@@ -40,6 +41,11 @@ export interface FunctionDefinition<T extends KubeObject = KubeObject> {
   name: string;
   on: Kind<T>;
   /**
+   * Runs only on the objects that pass. One that stops passing is cleaned up as if it had been deleted: `finalize` is
+   * called, and the children that it owns are pruned.
+   */
+  filter?: Filter;
+  /**
    * `true`: any change of status starts a run. With condition types, only a change of their `status` does. The list may
    * also have `status.version`, for a change of that field.
    */
@@ -67,6 +73,8 @@ export interface FunctionDefinition<T extends KubeObject = KubeObject> {
    */
   strict?: boolean;
   sends?: readonly Kind<KubeObject>[];
+  /** The kinds that `ctx.member` may get and list in members. Never Secret. */
+  reads?: readonly Kind<KubeObject>[];
   /**
    * For a function on MemberCluster that gives many members the same objects. One run then calls `reconcile` for a
    * hundred or so members side by side, under one lease and one `timeout`, and they share its `shared` lists. Each call
@@ -116,6 +124,7 @@ const stepsSchema = z
 const functionSchema = z.strictObject({
   name: nameSchema,
   on: kindSchema,
+  filter: filterSchema.optional(),
   statusChanges: z.union([z.boolean(), nonEmptyStrings]).optional(),
   owns: z.array(kindSchema).optional(),
   watches: z.array(z.preprocess((entry) => asWatch(entry as Watch), watchSchema)).optional(),
@@ -141,6 +150,9 @@ const functionSchema = z.strictObject({
     )
     .optional(),
   strict: z.boolean().optional(),
+  reads: z
+    .array(kindSchema.refine((kind) => kindId(kind) !== 'Secret', "a member's Secrets never travel on the bus"))
+    .optional(),
   batch: z.boolean().optional(),
   usesDrivers: z.boolean().optional(),
   reconcile: handler,
@@ -175,6 +187,10 @@ export function kindsOf({ on, owns = [], watches = [] }: FunctionDefinition): Ki
 
 /** Checks a function's definition. It starts nothing: a worker runs what a file exports by default. */
 export function defineFunction<T extends KubeObject>(definition: FunctionDefinition<T>): FunctionDefinition<T> {
+  if (definition?.filter?.namespaces && definition.on?.scope === 'Cluster') {
+    const fix = 'use filter.selector. Each Namespace has the label kubernetes.io/metadata.name';
+    throw new TypeError(`defineFunction: filter.namespaces: a ${definition.on.kind} is in no namespace, so ${fix}`);
+  }
   if (definition?.batch) return checked('defineFunction', batchSchema, definition);
   return checked('defineFunction', definition?.steps ? pipelineSchema : functionSchema, definition);
 }

@@ -10,6 +10,7 @@ import type { Stored } from '../platform/nats/bus.js';
 import { follow } from '../platform/nats/follow.js';
 import { named } from '../platform/text/phrases.js';
 import { isEventCount } from '../runtime/context/events.js';
+import { passes } from '../sdk/filter.js';
 
 function linesOf(run: NamedRun, kind: string): string[] {
   const writes = run.writes.filter((write) => !isEventCount(write));
@@ -36,7 +37,8 @@ export async function writesOfRerun(
   try {
     for (const { name, spec } of functions) {
       const objects = (await hub.discovery.find(spec.on, { signal })) ? await hub.list(spec.on, { signal }) : [];
-      for (const { kind, metadata } of objects.filter((each) => !each.metadata.deletionTimestamp)) {
+      for (const { kind, metadata } of objects) {
+        if (metadata.deletionTimestamp || !passes(spec.filter, metadata)) continue;
         remaining.set(historySubject(name, kindToken(spec.on), toNameTokens(metadata)), kind);
         runRequests.push(runRequestSubject(name, metadata));
       }

@@ -1,7 +1,14 @@
+import { stateOf } from '../../inspect/stored-history.js';
 import { retryFailing, retryObject } from '../../install/control/retry.js';
+import { isCleanedUp } from '../../model/decide.js';
+import { finalizerOf } from '../../model/owner-labels.js';
+import { OWN_KIND } from '../../model/record.js';
+import { toNameTokens } from '../../model/subjects.js';
 import { UsageError } from '../../platform/errors.js';
+import { hasFinalizer } from '../../platform/kube/finalizers.js';
 import { Bus } from '../../platform/nats/bus.js';
 import { counted, formatName } from '../../platform/text/phrases.js';
+import { passes } from '../../sdk/filter.js';
 import { printLine } from '../print/output.js';
 import { findFunction, type FoundFunction } from './find.js';
 
@@ -33,8 +40,13 @@ async function retryOne(
   if (parts.length > 2 || parts.includes('')) throw new UsageError(`"${object}" is neither NAME nor NAMESPACE/NAME`);
   const { apiVersion, kind, namespaced } = await hub.discovery.require(registration.spec.on);
   const namespacedName = namespaced ? { namespace: given, name } : { name };
-  if (!(await hub.get({ apiVersion, kind, metadata: namespacedName })))
-    throw new Error(`there is no ${kind} ${formatName(namespacedName)}`);
+  const found = await hub.get({ apiVersion, kind, metadata: namespacedName });
+  if (!found) throw new Error(`there is no ${kind} ${formatName(namespacedName)}`);
+  const fn = registration.metadata.name;
+  if (!passes(registration.spec.filter, found.metadata) && !hasFinalizer(found, finalizerOf(fn))) {
+    const { record } = await stateOf(bus, { fn, routeKey: OWN_KIND, nameTokens: toNameTokens(namespacedName) });
+    if (isCleanedUp(record)) throw new Error(`${kind} ${formatName(namespacedName)} does not pass the filter of ${fn}`);
+  }
   await retryObject(bus, registration.metadata.name, namespacedName);
   printLine(`${registration.metadata.name} will run on ${kind} ${formatName(namespacedName)}.`);
 }

@@ -83,11 +83,13 @@ const STATES: Record<FunctionHealth['state'], [words: string, tone: Tone]> = {
   skipped: ['skipped', 'plain'],
   done: ['up to date', 'good'],
   new: ['no run is on record', 'plain'],
+  filtered: ['the object does not pass its filter', 'plain'],
 };
 
 function functionLine(health: FunctionHealth, object: Explanation): Line {
   const { name, state, message, failures, nextRun, waitsFor, paused, stalled, replicas, served } = health;
   const [words, tone] = STATES[state];
+  if (state === 'filtered') return { label: name, text: words, tone, details: [] };
   const showsMessage = ['failing', 'waiting', 'skipped'].includes(state);
   const { refused, unresponsive, uncalled } = health;
   const hasNoWorker = replicas === 0 && !served && !unresponsive;

@@ -2,8 +2,9 @@
 // work. So this compares the hub with the run records, as the watcher does.
 import { MemberCluster } from '../../api/member-cluster.js';
 import { isBatchOf } from '../../model/batch.js';
-import { fingerprint, mappedFingerprint } from '../../model/fingerprint.js';
-import { finalizerOf, FUNCTION_LABEL, holderOf } from '../../model/owner-labels.js';
+import { isCleanedUp } from '../../model/decide.js';
+import { fingerprint, mappedFingerprint, outsideFilter } from '../../model/fingerprint.js';
+import { finalizerOf, FUNCTION_LABEL, holderOf, ownerKeyOf, ownersOf } from '../../model/owner-labels.js';
 import { ANSWERS, type Dependency, jobKey, OWN_KIND, runRequestSubject } from '../../model/record.js';
 import { fromNameTokens, kindToken, toNameTokens } from '../../model/subjects.js';
 import { summarize } from '../../model/summary.js';
@@ -13,6 +14,7 @@ import type { KubeObject, NamespacedName } from '../../platform/kube/object.js';
 import { selects } from '../../platform/kube/selector.js';
 import { named } from '../../platform/text/phrases.js';
 import { toListing } from '../../runtime/context/shared-lists.js';
+import { passes } from '../../sdk/filter.js';
 import type { DeclaredFunction } from '../processes/launch-plan.js';
 import type { Pending } from './converge.js';
 import type { Snapshot } from './snapshot.js';
@@ -79,6 +81,24 @@ async function reasonFor(
   return changes.find((each) => each?.state === 'blocked') ?? changes.find(Boolean);
 }
 
+/** Whether the function has yet to clean up after an object that is outside its filter. */
+async function needsCleanup(
+  { name: fn, spec }: DeclaredFunction,
+  { metadata }: KubeObject,
+  snapshot: Snapshot,
+): Promise<boolean> {
+  if (spec.batch) return false;
+  if (metadata.finalizers?.includes(finalizerOf(fn))) return true;
+  const stored = snapshot.records.get(jobKey({ fn, routeKey: OWN_KIND, nameTokens: toNameTokens(metadata) }));
+  if (stored) return !isCleanedUp(stored.record);
+  const ownerKey = ownerKeyOf(fn, metadata);
+  const children = (await Promise.all(spec.owns.map((kind) => snapshot.list(kind)))).flat();
+  return children.some(
+    (child) =>
+      !child.metadata.deletionTimestamp && ownersOf(child).some(({ key, role }) => key === ownerKey && role === 'child'),
+  );
+}
+
 /** The runs of a function that are still to come. If a garbage collector runs, orphaned children count as well. */
 export async function pendingRuns(
   fn: DeclaredFunction,
@@ -94,7 +114,10 @@ export async function pendingRuns(
   for (const object of objects) {
     const { metadata } = object;
     if (metadata.deletionTimestamp && !metadata.finalizers?.includes(finalizerOf(name))) continue;
-    const seen = fingerprint(summarize(object, true), spec);
+    const inside = passes(spec.filter, metadata);
+    if (!inside && !(await needsCleanup(fn, object, snapshot))) continue;
+    const taken = fingerprint(summarize(object, true), spec);
+    const seen = inside ? taken : outsideFilter(taken);
     add(object.kind, metadata, await reasonFor(fn, { routeKey: OWN_KIND, namespacedName: metadata, seen }, snapshot));
   }
   for (const kind of spec.watches.filter(({ mapped }) => mapped)) {

@@ -14,7 +14,7 @@ import type { Whereabouts } from '../whereabouts/types.js';
 import { type BundleFacts, bundleFactsOf } from './bundles.js';
 import { type Copies, copiesOf } from './copies.js';
 import { type Finalizer, finalizersOf } from './finalizers.js';
-import { type FunctionHealth, functionHealthOf } from './function-health.js';
+import { type FunctionHealth, functionHealthOf, withFilter } from './function-health.js';
 import { staleConditions } from './stale-conditions.js';
 import { type AnswerEntry, type Entry, timelineOf } from './timeline.js';
 
@@ -139,6 +139,7 @@ export async function explainObject(
   const { deletionTimestamp, creationTimestamp, generation, labels, ownerReferences } = object?.metadata ?? {};
   const conditions = conditionsOf(object);
   const owner = ownerReferences?.find(({ controller }) => controller);
+  const filterOf = (fn: string) => registrations.find(({ metadata }) => metadata.name === fn)?.spec.filter;
   const lastEvent = timeline.findLast(({ type }) => type !== 'run' && type !== 'answer');
   return {
     apiVersion,
@@ -169,7 +170,9 @@ export async function explainObject(
     watcherActive: roles.watcher !== undefined,
     watcherProblem: blindSpots.watcher,
     // After an object is gone, a function may still have to release the objects that it held for it.
-    functions: functions.filter(({ state }) => object ?? ['failing', 'running', 'blocked', 'queued'].includes(state)),
+    functions: functions
+.map((each) => withFilter(each, filterOf(each.name), object?.metadata))
+.filter(({ state }) => object ?? ['failing', 'running', 'blocked', 'queued'].includes(state)),
     waitingTasks: waiting,
     timeline,
   };

@@ -1,6 +1,8 @@
+import { finalizerOf } from '../../model/owner-labels.js';
 import { ANSWERS } from '../../model/record.js';
-import type { NamespacedName } from '../../platform/kube/object.js';
+import type { Metadata, NamespacedName } from '../../platform/kube/object.js';
 import { formatName } from '../../platform/text/phrases.js';
+import { type Filter, passes } from '../../sdk/filter.js';
 import { type Availability, type Refusal, refusalsIn } from '../status/functions.js';
 import { type JobState, leaseIsValid } from '../stored-history.js';
 
@@ -8,9 +10,10 @@ import { type JobState, leaseIsValid } from '../stored-history.js';
 export interface FunctionHealth extends Omit<Availability, 'on'> {
   /**
    * `blocked`: a run is under way in a worker that does not answer. `lost`: its worker stopped during a run. `refused`:
-   * the run was complete, but a member refuses what it sent. `new`: no run is on record.
+   * the run was complete, but a member refuses what it sent. `new`: no run is on record. `filtered`: the object does
+   * not pass its filter.
    */
-  state: 'running' | 'queued' | 'blocked' | 'lost' | 'failing' | 'refused' | 'waiting' | 'skipped' | 'done' | 'new';
+  state: 'running' | 'queued' | 'blocked' | 'lost' | 'failing' | 'refused' | 'waiting' | 'skipped' | 'done' | 'new' | 'filtered';
   /** The last run's message. */
   message?: string;
   failures: number;
@@ -66,4 +69,10 @@ export function functionHealthOf(
     waitsFor: waitsFor.slice(0, 20),
     refused: refused.slice(0, 20),
   };
+}
+
+/** A function has nothing to do for an object that does not pass its filter, once it has cleaned up. */
+export function withFilter(health: FunctionHealth, filter: Filter | undefined, metadata?: Metadata): FunctionHealth {
+  const isIdle = ['new', 'done'].includes(health.state) && !metadata?.finalizers?.includes(finalizerOf(health.name));
+  return metadata && isIdle && !passes(filter, metadata) ? { ...health, state: 'filtered', nextRun: undefined } : health;
 }

@@ -19,6 +19,7 @@ import type { Stored } from '../../platform/nats/bus.js';
 import { follow } from '../../platform/nats/follow.js';
 import { named } from '../../platform/text/phrases.js';
 import { builtInsThat } from '../../runtime/loading/built-ins.js';
+import { type Filter, passes } from '../../sdk/filter.js';
 import type { Connections } from '../connections.js';
 import { watcherIsActive, withRightsHint } from '../stored-history.js';
 import { awaitedBundles, bundleObstacles } from './awaited-bundles.js';
@@ -48,6 +49,7 @@ export interface WaitResult {
 interface Awaited {
   fn: string;
   on: KindName;
+  filter?: Filter;
   object: KubeObject;
   job: AwaitedJob;
 }
@@ -131,9 +133,9 @@ class Wait {
     this.#members = new Set(clusters.map(({ metadata }) => metadata.uid));
     const registrations = await hub.list<FunctionRegistration>(FunctionRegistration, { signal });
     const idle = (await awaitedBundles(hub, signal))?.length ? [] : builtInsThat('deliversBundles');
-    const senders = registrations
+    const senders: { fn: string; on: KindName; filter?: Filter }[] = registrations
       .filter((each) => hasValidName(each) && each.spec.sends.length > 0 && !idle.includes(each.metadata.name))
-      .map(({ metadata, spec }) => ({ fn: metadata.name, on: spec.on }));
+      .map(({ metadata, spec }) => ({ fn: metadata.name, on: spec.on, filter: spec.filter }));
     const deliverers = builtInsThat('deliversPropagations');
     const missing = deliverers.filter((name) => !senders.some(({ fn }) => fn === name));
     // A fleet that only its own functions send to needs no other.
@@ -144,10 +146,11 @@ class Wait {
       for (const [key, stored] of byObject(recordsAmong([message]))) this.#awaited.get(key)?.job.see(stored);
     };
     const onRefusal = (refusal: Error): void => this.lifetime.abort(refusal);
-    for (const { fn, on } of senders) {
+    for (const { fn, on, filter } of senders) {
       for (const object of isMember(on) ? clusters : await this.#list(on)) {
+        if (!passes(filter, object.metadata)) continue;
         const key = jobKey({ fn, routeKey: OWN_KIND, nameTokens: toNameTokens(object.metadata) });
-        this.#awaited.set(key, { fn, on, object, job: new AwaitedJob(object.metadata.uid, deliverers.includes(fn)) });
+        this.#awaited.set(key, { fn, on, filter, object, job: new AwaitedJob(object.metadata.uid, deliverers.includes(fn)) });
       }
       // Without a registration there may be no stream either, and `follow` would wait for it.
       if (!missing.includes(fn))
@@ -189,8 +192,10 @@ class Wait {
         obstacles = obstacles
           .filter(({ member }) => member === undefined || !this.#bundleObstacles.has(member))
           .map((obstacle) => ({ ...obstacle, final: obstacle.final && obstacle.member === undefined }));
-      if (obstacles.length === 0 || !present.has(uid)) this.#awaited.delete(key);
-      if (!present.has(uid)) continue;
+      const current = present.get(uid);
+      const hasLeft = !current || !passes(each.filter, current.metadata);
+      if (obstacles.length === 0 || hasLeft) this.#awaited.delete(key);
+      if (hasLeft) continue;
       const blocker = this.#blockers.get(fn);
       const subject = isMember(on) ? fn : `${fn} on ${named(on.kind, object.metadata)}`;
       for (const { member, message, final } of this.#inScope(each, obstacles)) {
@@ -224,8 +229,8 @@ class Wait {
     return isBlocked || !isWaiting;
   }
 
-  /** Returns what is left of the members at the call, and the UIDs of the awaited objects that still exist. */
-  async #readHub(): Promise<{ clusters: MemberCluster[]; present: Set<string> }> {
+  /** Returns what is left of the members at the call, and the awaited objects that still exist, by UID. */
+  async #readHub(): Promise<{ clusters: MemberCluster[]; present: Map<string, KubeObject> }> {
     const awaited = [...this.#awaited.values()];
     const kinds = new Map(awaited.filter(({ on }) => !isMember(on)).map(({ on }) => [kindId(on), on]));
     // The bundles are read first, so that no member's status is older than the revision that it is compared with.
@@ -245,8 +250,8 @@ class Wait {
       if (!spec) this.#blockers.set(fn, `${fn} is not registered: start "clusterbus worker ${fn}"`);
       else if (spec.paused) this.#blockers.set(fn, `${fn} is paused: run "clusterbus resume ${fn}"`);
     }
-    const present = [...clusters, ...others.flat()].filter(isLive).map(({ metadata }) => metadata.uid);
-    return { clusters, present: new Set(present) };
+    const present = [...clusters, ...others.flat()].filter(isLive);
+    return { clusters, present: new Map(present.map((each) => [each.metadata.uid, each])) };
   }
 
   /** Leaves out what concerns only members that are not awaited, and failures in other namespaces than the scope's. */

@@ -7,6 +7,7 @@ import { kindId } from '../../platform/kube/kind-name.js';
 import type { Reading } from '../../platform/telemetry/hooks.js';
 import type { Registrations } from '../../runtime/hosting/registrations.js';
 import type { Job } from './scheduler/job.js';
+import { isSelected } from './scheduler/routes.js';
 import type { HubView } from './watches/hub-view.js';
 
 /**
@@ -65,8 +66,9 @@ export function* watcherGauges(
     yield ['waiting_objects', labels, counts.waiting];
     for (const [what, path] of Object.entries(spec.expires ?? {})) {
       let soonest = Infinity;
-      for (const { times, deleting } of view.watchOf(spec.on)?.objects.values() ?? []) {
-        if (!deleting) soonest = Math.min(soonest, times?.[path] ?? Infinity);
+      for (const [nameTokens, summary] of view.watchOf(spec.on)?.objects ?? []) {
+        if (!summary.deleting && isSelected(spec, nameTokens, summary))
+          soonest = Math.min(soonest, summary.times?.[path] ?? Infinity);
       }
       if (soonest < Infinity) yield ['expiry_timestamp_seconds', { ...labels, what }, soonest / 1000];
     }

@@ -9,6 +9,7 @@ import { Redactor } from '../../platform/text/redact.js';
 import type { Host } from '../hosting/host.js';
 import { withRunDeadline } from '../run/deadline.js';
 import { DependencyTracker } from '../run/dependency-tracker.js';
+import { isLeaving } from '../run/lifecycle.js';
 import { fitsInMessage, outcomeOf, type RunResult } from '../run/outcome.js';
 import type { RunScope } from '../run/scope.js';
 import { recordToTrust } from '../steps/step-cache.js';
@@ -87,7 +88,7 @@ export class BatchAttempt {
     const runOne = async ([name, trigger]: [string, string]): Promise<void> => {
       const [object, previous] = [found.get(name), this.#results.get(name)?.record];
       this.#results.delete(name);
-      if (!object || object.metadata.deletionTimestamp) return;
+      if (!object || isLeaving({ definition: host.definition, object })) return;
       const result = await runInBatch(batch, { object, trigger, previous });
       if (!call.signal.aborted) this.#results.set(name, result);
     };

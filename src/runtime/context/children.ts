@@ -80,9 +80,10 @@ export class Children {
 
   /**
    * Deletes children. A record may be stale or forged, so each child's labels on the hub must show that it is ours.
-   * A child that cannot be deleted stays in the record, and the next run tries again.
+   * A child that cannot be deleted stays in the record, and the next run tries again. `onlyOwned` spares the children
+   * that were applied with `owned: false`.
    */
-  async prune(unwanted = this.tracker.unclaimed('child')): Promise<void> {
+  async prune(unwanted = this.tracker.unclaimed('child'), { onlyOwned = false } = {}): Promise<void> {
     if (this.partial) return;
     const failures: unknown[] = [];
     for (const entry of unwanted) {
@@ -90,7 +91,7 @@ export class Children {
         const child = await fetchRecorded(this.scope, entry);
         const seen = child ? versionOf(child.metadata) : entry.seen;
         if (child && this.#hasOwnerLabels(child)) {
-          if (this.#otherOwner(child) !== undefined) {
+          if (this.#otherOwner(child) !== undefined || (onlyOwned && !this.#controller(child))) {
             // It keeps our owner labels. Without this entry, the watcher would take it for an unrecorded child.
             this.tracker.set({ ...entry, role: 'pruned', applied: undefined, seen });
             continue;

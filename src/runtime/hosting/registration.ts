@@ -30,6 +30,8 @@ export function specOf({ definition, version }: LoadedFunction): Spec {
       .map((watch) => ({ ...name(watch.kind), mapped: typeof watch.map === 'function', whole: watch.whole ?? false })),
     sends: sends.map(name),
     timeoutSeconds: Math.ceil(Math.min(timeoutOf(definition), LONGEST_TIMER) / 1000),
+    ...(definition.filter && { filter: structuredClone(definition.filter) as Spec['filter'] }),
+    ...(definition.reads?.length && { reads: definition.reads.map(name) }),
     ...(definition.batch && { batch: true }),
     ...(definition.expires && { expires: definition.expires }),
   };

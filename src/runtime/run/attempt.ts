@@ -1,5 +1,5 @@
 import type { Lease } from '../../bus/lease.js';
-import { fingerprint, mappedFingerprint, NO_OBJECT } from '../../model/fingerprint.js';
+import { fingerprint, mappedFingerprint, NO_OBJECT, outsideFilter } from '../../model/fingerprint.js';
 import { isPlaceholderOwner } from '../../model/owner-labels.js';
 import { awaitsAnswers, encodeRecord, type JobName, OWN_KIND, type RunRecord } from '../../model/record.js';
 import { fromNameTokens, kindToken } from '../../model/subjects.js';
@@ -19,7 +19,7 @@ import { recordToTrust } from '../steps/step-cache.js';
 import { managerOf, withDeadline, withRunDeadline } from './deadline.js';
 import { DependencyTracker } from './dependency-tracker.js';
 import { HistoryRecorder } from './history-recorder.js';
-import { readObject, reconcileOrFinalize, syncFinalizer } from './lifecycle.js';
+import { isLeaving, isOutside, readObject, reconcileOrFinalize, syncFinalizer } from './lifecycle.js';
 import { mapToTargets } from './mapping.js';
 import { fitsInMessage, outcomeOf, type RunOutcome, type RunResult } from './outcome.js';
 import { reportFailure } from './report-failure.js';
@@ -184,7 +184,8 @@ export class Attempt {
       : fingerprint(summarize(object, true), this.host.registration.spec);
     return {
       uid: object.metadata.uid,
-      seen,
+      // This goes by how the run treated the object. If the run's own write takes it out of the filter, another follows.
+      seen: !this.#watch && isOutside(this.host.definition, this.#read.object ?? object) ? outsideFilter(seen) : seen,
       resourceVersion: (this.#run?.reconciled.latest ?? object).metadata.resourceVersion,
     };
   }
@@ -217,14 +218,13 @@ export class Attempt {
     const run = this.#run;
     const seen = this.#seen();
     const sent = run?.outbox.close();
-    const period =
-      run && definition.every && !run.scope.object.metadata.deletionTimestamp ? toMillis(definition.every) : undefined;
+    const period = run && definition.every && !isLeaving(run.scope) ? toMillis(definition.every) : undefined;
     const cause = causeOf(this.work);
     const outcome = outcomeOf(
       result,
       {
         // A change to the object may have fixed the failure, so the backoff starts again.
-        failures: cause === 'changed' || cause === 'deleting' ? 0 : (previous?.failures ?? 0),
+        failures: cause === 'changed' || cause === 'deleting' || cause === 'left-filter' ? 0 : (previous?.failures ?? 0),
         hubWasRead: this.#read !== undefined,
         timers: [period, sent?.wait, run?.againIn],
         limits: settings.backoff,

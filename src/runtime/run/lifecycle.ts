@@ -2,6 +2,7 @@ import { finalizerOf } from '../../model/owner-labels.js';
 import { ApiError } from '../../platform/kube/api-error.js';
 import { addFinalizer, hasFinalizer, removeFinalizers } from '../../platform/kube/finalizers.js';
 import type { KubeObject, Reference } from '../../platform/kube/object.js';
+import { passes } from '../../sdk/filter.js';
 import type { FunctionDefinition } from '../../sdk/function.js';
 import type { Outcome } from '../../sdk/outcome.js';
 import { releaseHolds } from '../context/holds.js';
@@ -18,6 +19,13 @@ const hasFinalize = (definition: FunctionDefinition): boolean =>
 const needsCleanup = (definition: FunctionDefinition, object: KubeObject): boolean =>
   hasFinalize(definition) && (definition.finalizeIf?.(structuredClone(object)) ?? true);
 
+export const isOutside = ({ filter }: FunctionDefinition, object: KubeObject): boolean =>
+  !passes(filter, object.metadata);
+
+/** Whether the function is to clean up after the object, in place of reconciling it. */
+export const isLeaving = ({ definition, object }: Pick<RunScope, 'definition' | 'object'>): boolean =>
+  object.metadata.deletionTimestamp !== undefined || isOutside(definition, object);
+
 /**
  * Reads the run's object. If the watcher saw it without the finalizer, this adds the finalizer instead, and saves a
  * request by using the reply. That is safe: the hub refuses the write if the UID differs or a deletion has begun.
@@ -27,7 +35,7 @@ export async function readObject(
   target: Reference,
   uidWithoutFinalizer: string | undefined,
 ): Promise<KubeObject | undefined> {
-  if (uidWithoutFinalizer && hasFinalize(definition) && !definition.finalizeIf) {
+  if (uidWithoutFinalizer && hasFinalize(definition) && !definition.finalizeIf && !definition.filter) {
     try {
       const metadata = { ...target.metadata, uid: uidWithoutFinalizer, resourceVersion: '' };
       return await addFinalizer(hub, { ...target, metadata }, finalizerOf(definition.name), call);
@@ -45,14 +53,14 @@ export async function syncFinalizer(
 ): Promise<KubeObject | undefined> {
   const { definition, hub, call } = scope;
   const finalizer = finalizerOf(definition.name);
-  if (object.metadata.deletionTimestamp) return object;
+  if (isLeaving({ definition, object })) return object;
   if (needsCleanup(definition, object)) return addFinalizer(hub, object, finalizer, call);
   return removeFinalizers(hub, object, (each) => each === finalizer, call);
 }
 
 /**
- * Calls `reconcile`, and prunes after a complete run. For an object that is being deleted, calls `finalize` and removes
- * the finalizer. `lastFailure` is the previous run's message.
+ * Calls `reconcile`, and prunes after a complete run. For an object that is being deleted or has left the filter,
+ * calls `finalize` and removes the finalizer. `lastFailure` is the previous run's message.
  */
 export async function reconcileOrFinalize(
   run: Run,
@@ -63,7 +71,7 @@ export async function reconcileOrFinalize(
   const { definition, object, hub, call } = scope;
   const finalizer = finalizerOf(definition.name);
 
-  if (!object.metadata.deletionTimestamp) {
+  if (!isLeaving(scope)) {
     // The function gets a copy, which it may change.
     const outcome = definition.steps
       ? await reconcileSteps(run, definition.steps)
@@ -93,9 +101,23 @@ export async function reconcileOrFinalize(
       await reconciled.flush();
       if (outcome) return outcome;
     }
-    await removeFinalizers(hub, reconciled.latest, (each) => each === finalizer, call);
   }
+  if (!object.metadata.deletionTimestamp) await leaveFilter(run, tracker);
+  await removeFinalizers(hub, reconciled.latest, (each) => each === finalizer, call);
   // Held objects (`ctx.hold`) are let go last: while the finalizer is there, `finalize` may run again and need them.
   await releaseHolds(scope, object.metadata, tracker, tracker.withRole('held'));
   return undefined;
+}
+
+/**
+ * The object stays on the hub, so the garbage collector takes none of its children, and its condition would go on to
+ * report the last run's result.
+ */
+async function leaveFilter({ scope, children, reconciled }: Run, tracker: DependencyTracker): Promise<void> {
+  await children.prune(tracker.withRole('child'), { onlyOwned: true });
+  const { name, condition: type } = scope.definition;
+  if (!type || !reconciled.draft().status.conditions?.some((each) => each.type === type)) return;
+  const message = `It no longer passes the filter of ${name}.`;
+  reconciled.status({ conditions: [{ type, status: 'Unknown', reason: 'FilteredOut', message }] });
+  await reconciled.flush();
 }

@@ -73,7 +73,9 @@ async function perform(run: Run, step: Step): Promise<Outcome | undefined> {
     return undefined;
   }
   // The condition is written before the first effect, so that `finalize` runs if this run dies and `when` turns false.
-  if (step.when && step.finalize && !mayHaveRun(before)) await reconciled.announce(step.name);
+  // Likewise for a step that was torn down, when its object is back in the filter.
+  const mustAnnounce = before?.reason === TORN_DOWN || (step.when && !mayHaveRun(before));
+  if (step.finalize && mustAnnounce) await reconciled.announce(step.name);
   steps.begin(step.name);
   const outcome = await run.invoke(() => step.reconcile(reconciled.draft(), context));
   if (outcome) return outcome;
@@ -97,7 +99,7 @@ async function disable(run: Run, step: Step): Promise<Outcome | undefined> {
 export const hasCleanup = (step: Step): boolean => step.finalize !== undefined;
 
 const mayHaveRun = (condition: Condition | undefined): boolean =>
-  condition !== undefined && condition.reason !== DISABLED;
+  condition !== undefined && condition.reason !== DISABLED && condition.reason !== TORN_DOWN;
 
 async function isWanted(run: Run, step: Step): Promise<boolean> {
   return !step.when || run.call(() => step.when?.(run.reconciled.draft(), run.context) ?? false);

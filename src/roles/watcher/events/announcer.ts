@@ -11,6 +11,7 @@ import type { Stored } from '../../../platform/nats/bus.js';
 import { replay } from '../../../platform/nats/follow.js';
 import { telemetry } from '../../../platform/telemetry/hooks.js';
 import { digest } from '../../../platform/text/json.js';
+import { type Filter, passes } from '../../../sdk/filter.js';
 import type { LeaderContext } from '../leader-context.js';
 import { type Announcement, announcements } from './announcements.js';
 import { envelope } from './envelope.js';
@@ -43,7 +44,7 @@ export class Announcer {
   readonly #lastFailure: LoggedFailure = {};
   #loaded?: Promise<void>;
   /** How the kind is served and watched now. */
-  source?: { resource: Resource; whole: boolean };
+  source?: { resource: Resource; whole: boolean; filters?: Filter[] };
 
   constructor(
     private readonly leader: LeaderContext,
@@ -162,7 +163,8 @@ export class Announcer {
     // stream drops it as a duplicate, and no other change can have that id.
     const id = digest([this.#last.get(nameTokens)?.id ?? epoch, subject, { ...version, steadySince: null }], 32);
     const plural = this.source?.resource.plural ?? this.kind.kind.toLowerCase();
-    const whole = this.source?.whole === true && !announcement.inferred;
+    const isWanted = this.source?.filters?.some((filter) => passes(filter, object.metadata)) ?? true;
+    const whole = this.source?.whole === true && !announcement.inferred && isWanted;
     const span = telemetry.tracer?.start(`event ${kindId(this.kind)} ${announcement.type}`, {
       kind: 'producer',
       attributes: { 'cloudevents.event_id': id, 'messaging.destination.name': subject },

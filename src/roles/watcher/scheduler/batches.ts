@@ -5,7 +5,7 @@ import type { Summary } from '../../../model/summary.js';
 import type { Work } from '../../../model/work.js';
 import type { JobTable } from './job-table.js';
 import type { Job } from './job.js';
-import type { Route } from './routes.js';
+import { isSelected, type Route } from './routes.js';
 
 /** Milliseconds for each object of the function, and in all: see `gatherUntil`. */
 const QUIET = { each: 3, most: 400 };
@@ -121,7 +121,7 @@ export class Batches {
     this.#batches.set(key, batch);
     const summary = this.objects.get(nameTokens);
     // A function in batches has no `finalize`, so it does not run on an object that is being deleted.
-    if (!summary || summary.deleting) batch.objects.delete(nameTokens);
+    if (!summary || summary.deleting || !isSelected(this.route.spec, nameTokens, summary)) batch.objects.delete(nameTokens);
     else batch.objects.set(nameTokens, [fingerprint(summary, this.route.spec), summary.resourceVersion]);
     batch.fingerprint = undefined;
   }

@@ -1,12 +1,13 @@
 import type { FunctionRegistration } from '../../../api/registration.js';
 import type { Decision, Situation } from '../../../model/decide.js';
-import { fingerprint, mappedFingerprint } from '../../../model/fingerprint.js';
+import { type Fingerprint, fingerprint, mappedFingerprint, outsideFilter } from '../../../model/fingerprint.js';
 import { finalizerOf } from '../../../model/owner-labels.js';
 import { OWN_KIND, type RunRecord } from '../../../model/record.js';
-import { kindToken } from '../../../model/subjects.js';
+import { fromNameTokens, kindToken } from '../../../model/subjects.js';
 import type { Summary } from '../../../model/summary.js';
 import type { Work } from '../../../model/work.js';
 import { kindId, type KindName } from '../../../platform/kube/kind-name.js';
+import { passes } from '../../../sdk/filter.js';
 import { Multimap } from '../multimap.js';
 
 /** The most changed dependencies that one work message lists. The rest are found again after the run. */
@@ -54,15 +55,26 @@ export class RouteTable {
   }
 }
 
+/** Whether an object of a function's own kind passes its filter. */
+export function isSelected({ filter }: Route['spec'], nameTokens: string, { labels }: Summary): boolean {
+  return !filter || passes(filter, { ...fromNameTokens(nameTokens), labels });
+}
+
+function ownFingerprint(spec: Route['spec'], nameTokens: string, summary: Summary): Fingerprint {
+  const taken = fingerprint(summary, spec);
+  return isSelected(spec, nameTokens, summary) ? taken : outsideFilter(taken);
+}
+
 /** Describes an object to `decide()`. `watchedVersion` is the newest resource version that its watch has seen. */
 export function observe(
   { fn, routeKey, spec }: Route,
+  nameTokens: string,
   summary: Summary | undefined,
   watchedVersion: string,
 ): Situation['object'] {
   const own = routeKey === OWN_KIND;
   return {
-    fingerprint: own && summary ? fingerprint(summary, spec) : mappedFingerprint(summary),
+    fingerprint: own && summary ? ownFingerprint(spec, nameTokens, summary) : mappedFingerprint(summary),
     watchedVersion,
     uid: summary?.uid,
     resourceVersion: summary?.resourceVersion,

@@ -3,6 +3,7 @@ import { leaseDurationOf } from '../../../bus/lease.js';
 import { EVENTS_STREAM, STATE_STREAM } from '../../../bus/streams.js';
 import { publishWork } from '../../../bus/work-queue.js';
 import { decide } from '../../../model/decide.js';
+import { isOutsideFilter } from '../../../model/fingerprint.js';
 import { OWN_KIND, recordSchema, recordSubject } from '../../../model/record.js';
 import { EVENTS, kindToken, toNameTokens } from '../../../model/subjects.js';
 import { summarize } from '../../../model/summary.js';
@@ -67,7 +68,9 @@ async function queueIfChanged(
   const route = routes().find((each) => each.fn === fn);
   if (!route || signal.aborted || (stored && leaseDurationOf(stored, settings.runLease) > 0)) return;
   const record = stored && decode(recordSchema, stored.data);
-  const object = observe(route, summarize(changed, true), changed.metadata.resourceVersion);
+  const object = observe(route, job.nameTokens, summarize(changed, true), changed.metadata.resourceVersion);
+  // As with a deletion, cleanup waits for the scheduler.
+  if (isOutsideFilter(object.fingerprint)) return;
   const { version } = route.spec;
   const decision = decide({ now: 0, recordedAt: 0, version, object, record, observe: () => undefined, owned: [] });
   if (decision.action !== 'run' || record?.seen === object.fingerprint || decision.lane !== 'fresh') return;

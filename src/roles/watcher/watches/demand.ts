@@ -2,6 +2,7 @@ import { Namespace } from '../../../api/core.js';
 import { MemberCluster } from '../../../api/member-cluster.js';
 import type { FunctionRegistration } from '../../../api/registration.js';
 import { kindId, type KindName, kindOfId } from '../../../platform/kube/kind-name.js';
+import type { Filter } from '../../../sdk/filter.js';
 
 /** Describes one watch that the registered functions need. */
 export interface Demand extends KindName {
@@ -9,6 +10,8 @@ export interface Demand extends KindName {
   whole: boolean;
   /** Whether to watch every object of the kind, and not just functions' children. */
   all: boolean;
+  /** If set, an object is published whole only if it passes one of these. */
+  filters?: Filter[];
   /** The field paths of the expiry times to keep for each object, for metrics. */
   times?: string[];
 }
@@ -49,6 +52,12 @@ export function demands(registrations: FunctionRegistration[], read: Iterable<st
     for (const kind of owns) want(anyVersion(kind), false, false);
   }
   for (const id of read) want(kindOfId(id), false, true);
+  const alwaysWhole = [MemberCluster, Namespace, ...specs.flatMap(({ watches }) => watches.filter(({ whole }) => whole))];
+  const unfiltered = new Set([...alwaysWhole, ...specs.flatMap(({ on, filter }) => (filter ? [] : on))].map(mainKey));
+  for (const { on, filter } of specs) {
+    const demand = wanted.get(mainKey(on));
+    if (demand && filter && !unfiltered.has(mainKey(on))) demand.filters = [...(demand.filters ?? []), filter];
+  }
   for (const { on, expires } of specs) {
     const demand = wanted.get(versionKey(on)) ?? wanted.get(mainKey(on));
     if (demand && expires) demand.times = [...(demand.times ?? []), ...Object.values(expires)];

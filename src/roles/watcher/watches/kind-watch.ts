@@ -141,7 +141,7 @@ export class KindWatch {
     ]);
     signal.throwIfAborted();
     this.apiVersion = resource.apiVersion;
-    if (this.announcer) this.announcer.source = { resource, whole: this.demand.whole };
+    if (this.announcer) this.announcer.source = { resource, whole: this.demand.whole, filters: this.demand.filters };
     if (this.live) this.#state = 'stale';
     this.#listed = new Set();
   }
