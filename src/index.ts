@@ -27,6 +27,7 @@ export { ApiError } from './platform/kube/api-error.js';
 export { splitByAuthor } from './platform/kube/authorship.js';
 export { defineFunction, type FunctionDefinition } from './sdk/function.js';
 export { defineKind, type Kind, type ObjectOf } from './sdk/kind.js';
+export type { MemberReader } from './sdk/member.js';
 export { deriveName } from './sdk/names.js';
 export type { Condition, KubeObject, Manifest, Reference } from './platform/kube/object.js';
 export { type Outcome, requeue, skip } from './sdk/outcome.js';

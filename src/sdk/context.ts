@@ -6,6 +6,7 @@ import type { LabelSelector } from '../platform/kube/selector.js';
 import type { Delivery, Inventory, SendOptions } from './delivery.js';
 import type { Driver } from './driver.js';
 import type { Kind } from './kind.js';
+import type { MemberReader } from './member.js';
 
 /** Each field given replaces the one in the status, and `undefined` removes it. Conditions merge by type. */
 export type StatusUpdate<T> = (T extends { status?: infer Status }
@@ -124,6 +125,8 @@ export interface Context<T extends KubeObject = KubeObject> {
    * `undefined` until the member has reported. Each report causes another run.
    */
   inventory(member: Reference): Promise<Inventory | undefined>;
+  /** Gets and lists a member's objects, of the kinds in `reads`. It works with a kubeconfig and with an agent. */
+  member(cluster: Reference): MemberReader;
   /** Connects with a kubeconfig's text. One that would run a command or read a file is a `PermanentError`. */
   connect(kubeconfig: string): Connection;
   /**

@@ -23,6 +23,8 @@ const beatSchema = z.object({
   /** The health of the member's API server. */
   health: z.object({ reason: z.enum(['Answering', 'Unreachable', 'Unhealthy', 'Unauthorized']), message: z.string() }),
   version: z.string().optional(),
+  /** The agent's `EXECUTOR_LEVEL`. One of level 0 sends none. */
+  level: z.number().optional(),
 });
 
 const callSchema = z.discriminatedUnion('type', [

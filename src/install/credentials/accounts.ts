@@ -12,6 +12,7 @@ import {
 import { z } from 'zod';
 import { GATED } from '../../bus/consumer-gate.js';
 import { rollCallSubject } from '../../bus/replicas.js';
+import { READ_SUBJECTS } from '../../delivery/wire/read-calls.js';
 import { deriveKey } from '../../platform/auth/derived-keys.js';
 import { digest } from '../../platform/text/json.js';
 import type { Signer } from './agent-credentials.js';
@@ -41,7 +42,7 @@ interface Imports {
 const services = (...subjects: string[]): Imports['services'] => subjects.map((subject) => ({ subject }));
 
 // Without `$JS.API.INFO`, the server answers every request itself, to say that the account has no JetStream.
-const FUNCTION_SERVICES = services('$JS.API.INFO', ...functionSubjects('*', ['*']));
+const FUNCTION_SERVICES = services('$JS.API.INFO', ...functionSubjects('*', ['*']), READ_SUBJECTS);
 
 const GUESTS: Record<Exclude<AccountName, 'product'>, Imports> = {
   functions: { services: FUNCTION_SERVICES, streams: [rollCallSubject('*')] },

@@ -12,9 +12,11 @@ import {
   WORK_STREAM,
 } from '../../bus/streams.js';
 import { laneName } from '../../bus/work-queue.js';
+import { READ_SUBJECTS, readSubject } from '../../delivery/wire/read-calls.js';
 import { RECORDS, RUN_REQUESTS } from '../../model/record.js';
 import { EVENTS, HISTORY, INTERNAL, RESULTS, STATE, TASKS, WORK } from '../../model/subjects.js';
 import { LANES } from '../../model/work.js';
+import type { FunctionDefinition } from '../../sdk/function.js';
 
 /** The streams are in the account `product`. The other accounts reach only the subjects that they import from it. */
 export type AccountName = 'product' | 'functions' | 'senders' | 'subscribers';
@@ -134,6 +136,9 @@ export const COURIER_USER = user(
     `${INTERNAL}.couriers`,
     `${INTERNAL}.member.*.*.inventory.*`,
     `${INTERNAL}.inbox.>`,
+    // The replies to `ctx.member`, for a function in the courier's own account.
+    `${inboxOf('*')}.>`,
+    '_INBOX.>',
     REPLIES,
     ...api(['STREAM.INFO', 'STREAM.MSG.DELETE', 'CONSUMER.LIST'], TASKS_STREAM),
     ...api(['STREAM.MSG.GET'], TASKS_STREAM, STATE_STREAM, SENT_STREAM),
@@ -142,7 +147,7 @@ export const COURIER_USER = user(
     // A courier of an earlier release pulls from consumers, and gets these rights during an upgrade.
     ...pullSubjects(TASKS_STREAM, '*'),
   ],
-  [`${INTERNAL}.couriers`, ...['agent', 'secrets', 'body'].map((call) => `${INTERNAL}.member.*.*.${call}`)],
+  [`${INTERNAL}.couriers`, READ_SUBJECTS, ...['agent', 'secrets', 'body', 'reads'].map((call) => `${INTERNAL}.member.*.*.${call}`)],
 );
 
 export const DISPATCHER_USER = user(
@@ -158,8 +163,12 @@ export const DISPATCHER_USER = user(
   [`${WORK}.>`],
 );
 
-/** The user of a process that runs these functions. */
-export function functionUser(name: string, functions: string[], sends: boolean): BusUser {
+/** What `ctx.member` publishes to: one subject for each kind in `reads`. */
+export const readerSubjects = ({ name, reads = [] }: Pick<FunctionDefinition, 'name' | 'reads'>): string[] =>
+  reads.map((kind) => readSubject(name, kind));
+
+/** The user of a process that runs these functions. `reads` are their `readerSubjects`. */
+export function functionUser(name: string, functions: string[], sends: boolean, reads: string[] = []): BusUser {
   const lanesOf = (fn: string): string[] => LANES.map((lane) => laneName(fn, lane));
   return user(
     name,
@@ -168,6 +177,7 @@ export function functionUser(name: string, functions: string[], sends: boolean):
       ...functions.flatMap((fn) => [...functionSubjects(fn, lanesOf(fn)), rollCallSubject(fn)]),
       `${inboxOf(name)}.>`,
       ...(sends ? SENDER_SUBJECTS : []),
+      ...reads,
     ],
     functions.flatMap((fn) => [rollCallSubject(fn), `${presentSubject(fn)}.*`]),
   );

@@ -5,9 +5,10 @@ import { FunctionRegistration } from '../../api/registration.js';
 import { groupOf, kindId, kindOfId } from '../../platform/kube/kind-name.js';
 import type { Kube } from '../../platform/kube/kube.js';
 import { grantingRules, type Sendable } from '../manifests/member-account.js';
+import { readableKinds } from './readable-kinds.js';
 
 /**
- * The kinds that may be sent to a member that is declared in this namespace. The member's labels are ignored, so that
+ * The kinds that may be sent to a member of this namespace, or read in it. The member's labels are ignored, so that
  * changing them needs no new install. If `member` is given, its API server is asked first for each kind's plural.
  */
 export async function sendableKinds(
@@ -44,5 +45,5 @@ export async function sendableKinds(
   if (grantingRules(kinds).length > 0) {
     say('Roles or bindings are sent, so the RBAC has "escalate" or "bind": the hub can grant any right in the member.');
   }
-  return kinds;
+  return [...kinds, ...(await readableKinds(hub, registrations, { member, say }))];
 }

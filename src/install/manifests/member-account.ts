@@ -6,6 +6,8 @@ import { labelsOf } from './names.js';
 export interface Sendable {
   group: string;
   plural: string;
+  /** Set for a kind that functions only read, with `ctx.member`. */
+  readOnly?: true;
 }
 
 const RBAC = 'rbac.authorization.k8s.io';
@@ -13,7 +15,8 @@ const VERBS = ['get', 'list', 'watch', 'create', 'patch', 'delete'];
 
 /** Kubernetes lets nobody hand out rights that they lack, unless they may `escalate` or `bind`. */
 export function grantingRules(kinds: readonly Sendable[]): object[] {
-  const sends = (plural: string): boolean => kinds.some((kind) => kind.group === RBAC && kind.plural === plural);
+  const sends = (plural: string): boolean =>
+    kinds.some((kind) => !kind.readOnly && kind.group === RBAC && kind.plural === plural);
   const rule = (verb: string, resources: string[]): object[] =>
     resources.length > 0 ? [{ apiGroups: [RBAC], resources, verbs: [verb] }] : [];
   let bound: string[] = [];
@@ -42,17 +45,24 @@ function diagnosingRules(kinds: readonly Sendable[]): object[] {
   ];
 }
 
+/** One rule for each API group. */
+function rulesFor(kinds: readonly Sendable[], verbs: string[]): object[] {
+  return [...new Set(kinds.map(({ group }) => group))].sort().map((group) => ({
+    apiGroups: [group],
+    resources: [...new Set(kinds.filter((kind) => kind.group === group).map(({ plural }) => plural))].sort(),
+    verbs,
+  }));
+}
+
 /**
  * The ServiceAccount that applies tasks in a member, with rights for these kinds and for its inventory's ConfigMaps.
  */
 export function memberAccount(name: string, kinds: readonly Sendable[]): Manifest[] {
   const metadata = { name, labels: labelsOf(name) };
   const inside = { ...metadata, namespace: SYSTEM_NAMESPACE };
-  const rules = [...new Set(kinds.map(({ group }) => group))].sort().map((group) => ({
-    apiGroups: [group],
-    resources: [...new Set(kinds.filter((kind) => kind.group === group).map(({ plural }) => plural))].sort(),
-    verbs: VERBS,
-  }));
+  const sent = kinds.filter(({ readOnly }) => !readOnly);
+  const read = kinds.filter(({ readOnly }) => readOnly);
+  const rules = [...rulesFor(sent, VERBS), ...rulesFor(read, ['get', 'list'])];
   const role = (kind: string, metadata: Manifest['metadata'], granted: object[]): Manifest[] => [
     { apiVersion: `${RBAC}/v1`, kind, metadata, rules: granted },
     {
@@ -66,7 +76,7 @@ export function memberAccount(name: string, kinds: readonly Sendable[]): Manifes
   return [
     { apiVersion: 'v1', kind: 'Namespace', metadata: { name: SYSTEM_NAMESPACE } },
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata: inside },
-    ...role('ClusterRole', metadata, [...rules, ...grantingRules(kinds), ...diagnosingRules(kinds)]),
+    ...role('ClusterRole', metadata, [...rules, ...grantingRules(kinds), ...diagnosingRules(sent)]),
     ...role('Role', inside, [{ apiGroups: [''], resources: ['configmaps'], verbs: VERBS }]),
   ];
 }

@@ -1,6 +1,6 @@
 import { builtInNames, groupSources, loadFunctions } from '../../runtime/loading/load.js';
 import type { FunctionDefinition } from '../../sdk/function.js';
-import { type BusUser, COURIER_USER, DISPATCHER_USER, functionUser, WATCHER_USER } from '../credentials/rights.js';
+import { type BusUser, COURIER_USER, DISPATCHER_USER, functionUser, readerSubjects, WATCHER_USER } from '../credentials/rights.js';
 import { workloadName } from './names.js';
 import { COURIER_RULES, DISPATCHER_RULES, functionRules, type Rule, WATCHER_RULES } from './rbac.js';
 
@@ -48,6 +48,7 @@ export async function functionWorkloads(given: readonly string[]): Promise<Funct
         `fn-${fn}`,
         names,
         definitions.some(({ sends }) => sends?.length),
+        definitions.flatMap(readerSubjects),
       );
       return { ...role(user, definitions.flatMap(functionRules), '512Mi'), sources, definitions };
     }),

@@ -3,6 +3,7 @@ import { watchHealth } from '../../delivery/executor/member-health.js';
 import { OVER_LIMIT } from '../../delivery/executor/probation.js';
 import type { SecretNews } from '../../delivery/secrets/sealed-secrets.js';
 import { type Beat, callCourier, type Reply } from '../../delivery/wire/agent-calls.js';
+import { EXECUTOR_LEVEL } from '../../delivery/wire/object-rules.js';
 import { LatestJob } from '../../platform/async/latest-job.js';
 import { abortable, childOf } from '../../platform/async/signals.js';
 import { backoff, sleep, stopwatch } from '../../platform/async/time.js';
@@ -25,6 +26,8 @@ export interface AgentLease {
   /** The MemberCluster's UID. */
   uid: string;
   hubUid?: string;
+  /** The milliseconds that each renewal lasts. */
+  duration: number;
   /** Aborts when the lease ends. */
   signal: AbortSignal;
   /** Throws once the lease has ended. It reads the clock, since a timer fires too late in a process that was frozen. */
@@ -148,7 +151,7 @@ export class Heartbeat {
   }
 
   /** Starts `serve` unless it is running already, and moves its end to the lease's new expiry. */
-  #serveUntilExpiry({ uid, hub: hubUid }: Reply): void {
+  #serveUntilExpiry({ uid, hub: hubUid, lease: duration }: Reply): void {
     clearTimeout(this.#expiryTimer);
     this.#expiryTimer = setTimeout(() => this.#serving.stop(), timeLeft(this.#lease));
     this.#serving.set(uid, (signal) => {
@@ -156,7 +159,7 @@ export class Heartbeat {
         if (!signal.aborted && timeLeft(this.#lease) <= 0) this.#serving.stop();
         signal.throwIfAborted();
       };
-      return this.context.serve({ uid, hubUid, signal, checkLease });
+      return this.context.serve({ uid, hubUid, duration, signal, checkLease });
     });
   }
 
@@ -169,7 +172,7 @@ export class Heartbeat {
   #send(request: Beat['turn'], health: Beat['health'], timeout: number): Promise<Reply> {
     const { bus, identity } = this.context;
     const beat = { agent: this.#agentId, uid: identity.uid, turn: request, health, version: this.#version.text };
-    return callCourier(bus, identity, { type: 'beat', ...beat }, timeout);
+    return callCourier(bus, identity, { type: 'beat', ...beat, level: EXECUTOR_LEVEL }, timeout);
   }
 
   #logOnce(level: 'info' | 'warn', text: string): void {

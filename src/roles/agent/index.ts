@@ -2,6 +2,7 @@
 // no access to the member. Read this file first, then heartbeat.ts, which renews the agent lease.
 import { TASKS_STREAM } from '../../bus/streams.js';
 import { serveTasks } from '../../delivery/executor/serve-tasks.js';
+import { serveReads } from '../../delivery/reads/serve-reads.js';
 import { SealedSecrets, SecretNews } from '../../delivery/secrets/sealed-secrets.js';
 import { type AgentCall, callCourier, type Reply } from '../../delivery/wire/agent-calls.js';
 import { inboxPrefix } from '../../delivery/wire/agent-subjects.js';
@@ -27,14 +28,15 @@ const CALL_TIMEOUT = 2000;
 /** Applies one member's tasks from inside it, whenever a courier grants this process the agent lease. */
 export async function runAgent(role: RoleContext, identity: Identity): Promise<void> {
   const { settings, log, signal, health } = role;
-  const kube = new Kube(ownEndpoint(settings), { silence: settings.silence, limits: MEMBER_LIMITS });
+  const endpoint = ownEndpoint(settings);
+  const kube = new Kube(endpoint, { silence: settings.silence, limits: MEMBER_LIMITS });
   health.needs('member', (timeout) => pingKube(kube, timeout));
   const bus = await Bus.await(settings, 'agent', log, signal, inboxPrefix(identity));
   health.needs('bus', () => pingBus(bus));
   health.started();
 
   const news = new SecretNews();
-  const serve = async ({ uid, hubUid, checkLease, signal: leaseSignal }: AgentLease): Promise<void> => {
+  const serve = async ({ uid, hubUid, duration, checkLease, signal: leaseSignal }: AgentLease): Promise<void> => {
     const member = { ...identity, uid };
     const ask = (call: AgentCall): Promise<Reply> =>
       abortable(callCourier(bus, member, call, CALL_TIMEOUT), leaseSignal);
@@ -71,6 +73,7 @@ export async function runAgent(role: RoleContext, identity: Identity): Promise<v
     const hub = { uid: hubUid, has };
     const partsFor = ({ seq }: { seq: number }): PartReader => partsFromCourier(bus, member, seq);
     const secrets = new SealedSecrets({ bus, member, news }, leaseSignal);
+    void serveReads({ bus, member, endpoint, settings, lease: duration }, leaseSignal);
     await serveTasks(
       { member, kube, hub, secrets, allows, partsFor, bus, settings, checkLease, openQueue, log },
       leaseSignal,

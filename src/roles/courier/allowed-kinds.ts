@@ -9,14 +9,22 @@ import { type CourierContext, reportFailures } from './context.js';
 type Source = Propagation | BundleRevision | FunctionRegistration;
 const SOURCES: KindName[] = [Propagation, BundleRevision, FunctionRegistration];
 
-function namedBy({ spec }: Source): string[] {
-  if ('template' in spec) return spec.kinds;
-  return ('sends' in spec ? spec.sends : [Namespace, ...spec.resources]).map(kindId);
+const sending = (kind: string): string => `send ${kind}`;
+const reading = (fn: string, kind: string): string => `read ${fn} ${kind}`;
+
+/** What one source allows. */
+function namedBy({ metadata, spec }: Source): string[] {
+  if ('template' in spec) return spec.kinds.map(sending);
+  if (!('sends' in spec)) return [Namespace, ...spec.resources].map(kindId).map(sending);
+  return [...spec.sends.map(kindId).map(sending), ...(spec.reads ?? []).map((kind) => reading(metadata.name, kindId(kind)))];
 }
 
-/** The kinds that tasks may touch: those that a Propagation, a bundle's revision or a function's `sends` names. */
+/**
+ * The kinds that tasks may touch: those that a Propagation, a bundle's revision or a function's `sends` names. And the
+ * kinds that each function may read in members: those in its own `reads`.
+ */
 export class AllowedKinds {
-  /** The `kindId`s that each source names, by its kind and then its UID. */
+  /** What each source allows, by its kind and then its UID. */
   readonly #named = new Map<KindName, Map<string, string[]>>();
   #listing?: Promise<string[]>;
 
@@ -29,18 +37,26 @@ export class AllowedKinds {
 
   /** Whether the kind is allowed according to the watches, which may lag. */
   knows(kind: string): boolean {
-    return [...this.#named.values()].some((named) => [...named.values()].some((kinds) => kinds.includes(kind)));
+    return this.#has(sending(kind));
+  }
+
+  readonly allows = (kind: string): Promise<boolean> => this.#confirm(sending(kind));
+
+  readonly mayRead = (fn: string, kind: string): Promise<boolean> => this.#confirm(reading(fn, kind));
+
+  #has(use: string): boolean {
+    return [...this.#named.values()].some((named) => [...named.values()].some((uses) => uses.includes(use)));
   }
 
   /**
-   * Whether the kind is allowed. A task can arrive before the watch shows its source, so the hub is asked before a
+   * A task or a read can arrive before the watch shows its source, so the hub is asked before a
    * kind is refused. If the hub cannot be reached, the kind is refused.
    */
-  readonly allows = async (kind: string): Promise<boolean> => {
-    if (this.knows(kind)) return true;
+  async #confirm(use: string): Promise<boolean> {
+    if (this.#has(use)) return true;
     this.#listing ??= this.#list().finally(() => (this.#listing = undefined));
-    return (await this.#listing).includes(kind);
-  };
+    return (await this.#listing).includes(use);
+  }
 
   async #list(): Promise<string[]> {
     const signal = AbortSignal.timeout(5000);

@@ -1,3 +1,4 @@
+import { memberReader } from '../../delivery/reads/member-reader.js';
 import { Outbox } from '../../delivery/sender/outbox.js';
 import type { RunRecord } from '../../model/record.js';
 import type { Work } from '../../model/work.js';
@@ -125,6 +126,10 @@ export class Run {
       inventory: (member) => {
         steps.neverSkip();
         return outbox.inventory(member);
+      },
+      member: (cluster) => {
+        steps.neverSkip();
+        return memberReader(scope, cluster);
       },
       connect: (kubeconfig) => this.#connect(kubeconfig),
       driver: (name) => findDriver(host, name, scope.call.signal),

@@ -1,7 +1,10 @@
 import type { MemberCluster } from '../../../api/member-cluster.js';
+import { AgentRelay } from '../../../delivery/reads/agent-relay.js';
+import { MemberReads, type ReadSource } from '../../../delivery/reads/member-reads.js';
 import { answerSecretCalls } from '../../../delivery/secrets/answer-agent.js';
 import { MemberSecrets } from '../../../delivery/secrets/member-secrets.js';
 import { type AgentCall, answerAgents, type Beat, type Reply } from '../../../delivery/wire/agent-calls.js';
+import { hearAboutReads } from '../../../delivery/wire/agent-reads.js';
 import { serveBodies } from '../../../delivery/wire/body-calls.js';
 import type { Member } from '../../../delivery/wire/tasks.js';
 import { LatestJob } from '../../../platform/async/latest-job.js';
@@ -15,6 +18,7 @@ import type { LinkContext } from '../context.js';
 import { AgentLeases } from './agent-leases.js';
 import { type AgentEvent, type AgentHealth, type AgentState, nextAgentState } from './agent-state.js';
 import { MemberConsumer } from './member-consumer.js';
+import { agentRefusal } from './read-refusals.js';
 import { logHealth, readinessOf, readyCondition, writeReady } from './ready-condition.js';
 
 /** The least time between two calls of an agent that cost a request to the hub or to JetStream. */
@@ -35,6 +39,8 @@ export class AgentLink {
   readonly #silenceTimer: NodeJS.Timeout;
   #cluster: MemberCluster;
   #state: AgentState = { phase: 'waiting' };
+  /** The `EXECUTOR_LEVEL` of the agent that last had the lease. */
+  #level?: number;
   /** Set while the member is healthy and not paused. */
   #consumer?: MemberConsumer;
   /** These two limit the load that an agent can cause. They are times of `performance.now()`. */
@@ -68,6 +74,7 @@ export class AgentLink {
     answerSecretCalls({ ...context, member: this.member, source: this.#secrets }, this.#lifetime.signal);
     answerAgents(context.bus, this.member, this.#lifetime.signal, (call) => this.#answer(call));
     serveBodies(context.bus, this.member, this.#lifetime.signal);
+    this.#serveReads();
     if (!readyOf(cluster)) noHeartbeat();
   }
 
@@ -80,6 +87,20 @@ export class AgentLink {
     clearTimeout(this.#silenceTimer);
     this.#lifetime.abort(new Error('the member is no longer served'));
     await Promise.all(Object.values(this.#jobs).map(({ ended }) => ended));
+  }
+
+  #serveReads(): void {
+    const { bus, kinds, settings } = this.context;
+    const [{ member }, { signal }] = [this, this.#lifetime];
+    const relay = new AgentRelay(member.uid, settings.lease / 2);
+    hearAboutReads(bus, member, signal, (call, reply) => relay.handle(call, reply));
+    // The agent then polls the next courier at once.
+    signal.addEventListener('abort', () => relay.answerPoll());
+    const source: ReadSource = {
+      refusal: () => agentRefusal(this.#cluster, this.#state, this.#level),
+      read: (query, result, until) => relay.read(query, result, until),
+    };
+    new MemberReads({ bus, member, mayRead: kinds.mayRead, source }, signal).serve();
   }
 
   /** `undefined` sends no reply, and the agent asks again later. */
@@ -116,6 +137,7 @@ export class AgentLink {
     if ((beat.uid ?? this.member.uid) !== this.member.uid) return 'replaced';
     const now = performance.now();
     const granted = this.#leases.request(beat, now);
+    if (granted) this.#level = beat.level ?? 0;
     this.#silenceTimer.refresh();
     const standby = this.#leases.isLeasedToAnother(beat.agent, now);
     this.#transition({ type: 'heartbeat', beat, at: new Date(), standby });

@@ -3,6 +3,8 @@ import type { MemberCluster } from '../../../api/member-cluster.js';
 import { watchHealth } from '../../../delivery/executor/member-health.js';
 import { OVER_LIMIT } from '../../../delivery/executor/probation.js';
 import { serveTasks } from '../../../delivery/executor/serve-tasks.js';
+import { MemberReads, type ReadSource } from '../../../delivery/reads/member-reads.js';
+import { readMember } from '../../../delivery/reads/read-member.js';
 import { MemberSecrets } from '../../../delivery/secrets/member-secrets.js';
 import { type PartReader, partsOn } from '../../../delivery/wire/bodies.js';
 import type { TaskSource } from '../../../delivery/wire/task-queue.js';
@@ -14,6 +16,7 @@ import { aborted, childOf } from '../../../platform/async/signals.js';
 import { sleep } from '../../../platform/async/time.js';
 import { parseTenantKubeconfig } from '../../../platform/auth/tenant-kubeconfig.js';
 import { messageOf } from '../../../platform/errors.js';
+import type { Endpoint } from '../../../platform/kube/endpoint.js';
 import { Kube } from '../../../platform/kube/kube.js';
 import { MEMBER_LIMITS } from '../../../platform/kube/limits.js';
 import type { Logger } from '../../../platform/process/log.js';
@@ -22,6 +25,7 @@ import { digest } from '../../../platform/text/json.js';
 import type { ObjectOf } from '../../../sdk/kind.js';
 import { limitHubCalls, type LinkContext } from '../context.js';
 import { nextPushState, type PushEvent, type PushState } from './push-state.js';
+import { pushRefusal } from './read-refusals.js';
 import { logHealth, readyCondition, writeReady } from './ready-condition.js';
 
 /**
@@ -39,6 +43,8 @@ export class PushLink {
   readonly #jobs: Record<'secret' | 'connection' | 'tasks' | 'ready', LatestJob>;
   #cluster: MemberCluster;
   #state: PushState = { phase: 'unknown' };
+  /** That of the newest connection. */
+  #endpoint?: Endpoint;
 
   /** `predecessorCleared` resolves once the tasks of an earlier member of this name are gone. Tasks wait for that. */
   constructor(
@@ -54,6 +60,7 @@ export class PushLink {
     this.#jobs = { secret: job(), connection: job(), tasks: job(), ready: job() };
     this.#cluster = cluster;
     this.update(cluster);
+    this.#serveReads();
   }
 
   update(cluster: MemberCluster): void {
@@ -69,6 +76,18 @@ export class PushLink {
   async stop(): Promise<void> {
     this.#lifetime.abort(new Error('the member is no longer served'));
     await Promise.all(Object.values(this.#jobs).map(({ ended }) => ended));
+  }
+
+  #serveReads(): void {
+    const { bus, kinds, settings } = this.context;
+    const source: ReadSource = {
+      refusal: () => pushRefusal(this.#cluster, this.#state),
+      read: async (query, result, signal) => {
+        if (!this.#endpoint) throw new Error('it has no kubeconfig');
+        await readMember({ endpoint: this.#endpoint, silence: settings.silence }, query, result, signal);
+      },
+    };
+    new MemberReads({ bus, member: this.member, mayRead: kinds.mayRead, source }, this.#lifetime.signal).serve();
   }
 
   /** Reads the Secret, and reads it again after each change, until the signal aborts. */
@@ -112,6 +131,7 @@ export class PushLink {
     let kube: Kube;
     try {
       const endpoint = parseTenantKubeconfig(Buffer.from(encoded, 'base64'));
+      this.#endpoint = endpoint;
       kube = new Kube(endpoint, { silence: this.context.settings.silence, limits: MEMBER_LIMITS });
     } catch (error) {
       this.#transition({ type: 'kubeconfig-invalid', message: messageOf(error) });
