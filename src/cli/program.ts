@@ -138,7 +138,7 @@ hubCommand('plan', 'Show what applying Propagations and FleetBundles would creat
   .action(async (flags: { filename: string[] }) => (await import('./plan.js')).plan(flags));
 
 hubCommand('release', 'Show the deletions that are held across the fleet, and release exactly those.')
-  .argument('[name]', 'only the deletions of the Propagation or FleetBundle of this name')
+  .argument('[name]', 'only the deletions of the Propagation, FleetBundle or function of this name')
   .option('--dry-run', 'only show them')
   .option('-y, --yes', 'do not ask; required without a terminal')
   .action(async (name: string | undefined, flags: object) =>

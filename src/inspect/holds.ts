@@ -2,6 +2,7 @@
 // worked out again, from the hub and the member's inventory report.
 import { MemberCluster } from '../api/member-cluster.js';
 import { Propagation } from '../api/propagation.js';
+import type { JobName } from '../model/record.js';
 import { inParallel } from '../platform/async/parallel.js';
 import type { Condition } from '../platform/kube/object.js';
 import { digest } from '../platform/text/json.js';
@@ -24,12 +25,16 @@ export interface HeldMember {
   token: string;
   /** For a FleetBundle's hold: the bundle's name, and the inventory's `id` of each object. */
   bundle?: { name: string; ids: string[] };
+  /** For a hold of `ctx.send`: the job that has it, and the inventory's `id` of each object. */
+  sent?: { job: JobName; ids: string[] };
 }
 
 /** Members on which the same deletions are held, for the same cause. */
 export interface HoldGroup {
-  /** The FleetBundle whose deletions they are. Unset for those of Propagations. */
+  /** The FleetBundle whose deletions they are. */
   bundle?: string;
+  /** The function whose `ctx.send` holds them. Those of Propagations have neither. */
+  fn?: string;
   cause: string;
   /** Such as `ConfigMap shop/prices`, sorted. */
   objects: string[];
@@ -76,7 +81,7 @@ export async function findHolds({ hub, bus }: Connections, previewer: Previewer,
 /** `inspect` gives each of a member's holds, or why it cannot be shown. */
 export async function groupHolds(
   holding: readonly MemberCluster[],
-  inspect: (cluster: MemberCluster) => Promise<(Hold | BundleHold | string)[]>,
+  inspect: (cluster: MemberCluster) => Promise<(Hold | BundleHold | (Hold & { job: JobName }) | string)[]>,
 ): Promise<Pick<Holds, 'groups' | 'unknown'>> {
   const groups = new Map<string, HoldGroup>();
   const unknown: Holds['unknown'] = [];
@@ -85,10 +90,11 @@ export async function groupHolds(
       if (typeof hold === 'string') unknown.push({ cluster, message: hold });
       if (typeof hold === 'string' || hold.objects.length === 0) continue;
       const bundle = 'bundle' in hold ? { name: hold.bundle, ids: hold.objects.map(({ id }) => id) } : undefined;
+      const sent = 'job' in hold ? { job: hold.job, ids: hold.objects.map(({ id }) => id) } : undefined;
       const objects = hold.objects.map(({ kind, metadata }) => named(kind, metadata)).sort();
-      const key = digest([bundle?.name, hold.cause, objects]);
-      const group = groups.get(key) ?? { bundle: bundle?.name, cause: hold.cause, objects, members: [] };
-      group.members.push({ cluster, token: hold.token, bundle });
+      const key = digest([bundle?.name, sent?.job.fn, hold.cause, objects]);
+      const group = groups.get(key) ?? { bundle: bundle?.name, fn: sent?.job.fn, cause: hold.cause, objects, members: [] };
+      group.members.push({ cluster, token: hold.token, bundle, sent });
       groups.set(key, group);
     }
   });

@@ -62,6 +62,13 @@ export interface SendOptions {
    */
   source?: string;
   /**
+   * Deletes what this function has created on the member for this object, and no longer sends. `'All'` deletes
+   * Namespaces too, with all that is in them. Deletions that look risky are held until `clusterbus release`.
+   */
+  prune?: boolean | 'All';
+  /** With `prune`: more deletions than this in an hour on one member are held. Default: 20. */
+  pruneLimit?: number;
+  /**
    * Objects of `ctx.inventory` to delete, if clusterbus created them. The member refuses more than `limit` in an
    * hour, unless you give a `release` token. Its inventory then reports that token, and what was deleted under it.
    * An object that you both send and remove is only removed.
@@ -124,6 +131,15 @@ export interface Inventory {
   outdated?: true;
 }
 
+/** What is left to do under the option `prune`. */
+export interface Pruning {
+  state: 'Waiting' | 'Deleting' | 'Held';
+  /** The number of objects to delete, as far as it is known. */
+  objects: number;
+  /** What it waits for, or why the deletions are held. */
+  message: string;
+}
+
 /** A member's progress with the objects of a `ctx.send`. */
 export interface Delivery {
   /** Objects that it has not answered for yet. */
@@ -143,6 +159,8 @@ export interface Delivery {
   groups?: Map<string, Pick<Delivery, 'pending' | 'failed' | 'failures' | 'health'>>;
   /** With the options `groups` and `anyKind`: the first few skipped objects of each group, other than Namespaces. */
   leftAlone?: Map<string, { kind: string; namespace?: string; name: string }[]>;
+  /** With the option `prune`: set until nothing is left to delete. */
+  pruning?: Pruning;
   /** Set if the member is the `source`. */
   isSource?: true;
   /** The first few of the failed objects. The `reason` is one word, such as `Forbidden`, `Immutable` or `Conflict`. */

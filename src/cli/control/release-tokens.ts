@@ -9,7 +9,14 @@ import { sleep } from '../../platform/async/time.js';
 import { messageOf } from '../../platform/errors.js';
 
 /** The wait ends once no member has finished for this long. */
-const PATIENCE = 20_000;
+export const PATIENCE = 20_000;
+
+export const HAS_CHANGED_SINCE = 'what is held has changed since it was shown, so run this again';
+export const NOT_DUE = 'the deletions are no longer due';
+export const NOT_CONFIRMED = {
+  state: 'waiting',
+  message: 'it has not confirmed the deletions: see "clusterbus status"',
+} as const;
 
 /** What has become of a release on one member. */
 export interface ReleaseResult {
@@ -75,10 +82,7 @@ async function releaseBy(
     const isHeld = bundle
       ? cluster.status?.bundles?.some(({ name, held }) => held && name === bundle.name)
       : isHolding(cluster);
-    const message = isHeld
-      ? 'what is held has changed since it was shown, so run this again'
-      : 'the deletions are no longer due';
-    return { state: 'failed', message };
+    return { state: 'failed', message: isHeld ? HAS_CHANGED_SINCE : NOT_DUE };
   };
   for (let deadline = Date.now() + PATIENCE; results.size < members.length && Date.now() < deadline;) {
     await sleep(Math.max(250, 5 * members.length));
@@ -93,6 +97,5 @@ async function releaseBy(
       },
     );
   }
-  const late = { state: 'waiting', message: 'it has not confirmed the deletions: see "clusterbus status"' } as const;
-  return members.map((member) => ({ cluster: member.cluster, ...(results.get(member) ?? late) }));
+  return members.map((member) => ({ cluster: member.cluster, ...(results.get(member) ?? NOT_CONFIRMED) }));
 }

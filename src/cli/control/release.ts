@@ -1,13 +1,16 @@
 import type { MemberCluster } from '../../api/member-cluster.js';
 import { Propagation } from '../../api/propagation.js';
+import { FunctionRegistration } from '../../api/registration.js';
 import { bundleNames, findBundleHolds } from '../../inspect/bundle-holds.js';
 import { connected, type Connections } from '../../inspect/connections.js';
 import { findHolds, type HoldGroup, type Holds } from '../../inspect/holds.js';
 import { openPreviewer, type Previewer } from '../../inspect/previewer.js';
+import { findSentHolds } from '../../inspect/sent-holds.js';
 import { UsageError } from '../../platform/errors.js';
 import { counted, formatName, quoted, some } from '../../platform/text/phrases.js';
 import { printLine } from '../print/output.js';
 import { confirm } from './confirm.js';
+import { releaseSent } from './release-sent.js';
 import { releaseAll } from './release-tokens.js';
 
 const NAMES_IN_A_LINE = 5;
@@ -48,7 +51,8 @@ export function release(
           `nothing was released, because there is no terminal to ask on: add --yes to release ${all}`,
         );
       if (!flags.yes && !(await confirm(`Release ${all}? [y/N] `))) throw new Error('nothing was released');
-      const results = await releaseAll(connections, previewer, members);
+      const [sent, others] = [members.filter((each) => each.sent), members.filter((each) => !each.sent)];
+      const results = [...(await releaseAll(connections, previewer, others)), ...(await releaseSent(connections, sent))];
       const those = (state: string): typeof results => results.filter((each) => each.state === state);
       const unfinished = new Set(namesOf(results.filter(({ state }) => state !== 'done')));
       const done = those('done').filter(({ cluster }) => !unfinished.has(formatName(cluster.metadata)));
@@ -61,33 +65,36 @@ export function release(
   });
 }
 
-/** With `name`, the holds of the Propagation and of the FleetBundle of that name. Throws if there is neither. */
+/** With `name`, the holds of the Propagation, the FleetBundle and the function of that name. Throws if there is none. */
 async function holdsOf(connections: Connections, previewer: Previewer, name: string | undefined): Promise<Holds> {
   if (name !== undefined) {
     const propagations = (await connections.hub.list(Propagation)).map(({ metadata }) => metadata.name);
     const known = [...new Set([...propagations, ...(await bundleNames(connections.hub))])];
-    if (!known.includes(name))
+    const functions = await connections.hub.list<FunctionRegistration>(FunctionRegistration);
+    const senders = functions.filter(({ spec }) => spec.sends.length > 0).map(({ metadata }) => metadata.name);
+    if (!known.includes(name) && !senders.includes(name))
       throw new Error(
-        `there is no Propagation named ${quoted(name)}, and no FleetBundle (the hub has ${some(known, 10) || 'none'})`,
+        `there is no Propagation named ${quoted(name)}, and no FleetBundle (the hub has ${some(known, 10) || 'none'}), nor a function that sends`,
       );
   }
-  const both = await Promise.all([findHolds(connections, previewer, name), findBundleHolds(connections, name)]);
+  const all = await Promise.all([findHolds(connections, previewer, name), findBundleHolds(connections, name), findSentHolds(connections, name)]);
   return {
-    groups: both.flatMap(({ groups }) => groups),
-    releasing: both.flatMap(({ releasing }) => releasing),
-    unknown: both.flatMap(({ unknown }) => unknown),
+    groups: all.flatMap(({ groups }) => groups),
+    releasing: all.flatMap(({ releasing }) => releasing),
+    unknown: all.flatMap(({ unknown }) => unknown),
   };
 }
 
 /** Every member and every object is named, because the release covers all of them. */
-export function groupLines({ bundle, cause, objects, members }: HoldGroup): string[] {
+export function groupLines({ bundle, fn, cause, objects, members }: HoldGroup): string[] {
   const names = namesOf(members);
   const rows = Array.from({ length: Math.ceil(names.length / NAMES_IN_A_LINE) }, (_, row) =>
     names.slice(row * NAMES_IN_A_LINE, (row + 1) * NAMES_IN_A_LINE).join(', '),
   );
+  const owner = bundle ? ` of the FleetBundle ${bundle}` : fn ? ` of the function ${fn}` : '';
   const where = `${members.length > 1 ? 'each of ' : ''}${counted(members.length, 'member')}`;
   return [
-    `${counted(objects.length, 'deletion')}${bundle ? ` of the FleetBundle ${bundle}` : ''} held on ${where}, because ${cause}:`,
+    `${counted(objects.length, 'deletion')}${owner} held on ${where}, because ${cause}:`,
     ...rows.map((row, index) => `  ${index === 0 ? 'on' : '  '} ${row}`),
     ...objects.map((object) => `  - delete ${object}`),
     '',

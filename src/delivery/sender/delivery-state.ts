@@ -6,6 +6,7 @@ import { lineageSchema } from '../wire/history.js';
 import { IMMUTABLE, type ItemResult, LEFT_ALONE, type Result, succeeded } from '../wire/task-encoding.js';
 import type { ObjectSet, Transition } from './object-set.js';
 import { ascending, lengthsOf, positions } from './positions.js';
+import { pruningSchema } from './pruning-state.js';
 
 /** Once this many small tasks are unanswered, they are withdrawn and sent again as fewer, larger ones. */
 const MOST_SMALL_TASKS = 8;
@@ -80,6 +81,8 @@ export const deliveryStateSchema = z.object({
   contested: z.boolean().optional(),
   /** Set if any object needs a verdict on its health. */
   health: tallySchema.optional(),
+  /** Set by the option `prune`. */
+  pruning: pruningSchema.optional(),
   /** When to send what failed again. */
   retry: timer,
   /** When to check whether the unanswered tasks are still on the bus. */

@@ -24,6 +24,8 @@ import {
 import { inventoryOf } from './inventory.js';
 import { claimsToEnd } from './letting-go.js';
 import { setOf, withClaimsEnded } from './object-set.js';
+import { type PruningState, RELEASE_SENT } from './pruning-state.js';
+import { checkPruneOptions, judgePruning, type PruningVerdict } from './pruning.js';
 import { lateAfter, sendRound } from './round.js';
 import type { Recipient, SendScope } from './scope.js';
 
@@ -50,6 +52,8 @@ export class Outbox {
   readonly #reports = new Map<string, number>();
   /** The reports that `inventory` has read, for `send` to use. */
   readonly #read = new Map<string, Report>();
+  /** What pruning has found on each member. It counts only once the run is complete. */
+  readonly #verdicts = new Map<string, PruningVerdict>();
   readonly #allowed = new Set<string>();
   /** When the first member will be late, a claim on an object is to be looked at, or a quarantine ends. */
   #runAgainAt = Infinity;
@@ -86,6 +90,43 @@ export class Outbox {
   }
 
   async send(target: Reference, objects: readonly Manifest[], options: SendOptions = {}): Promise<Delivery> {
+    checkPruneOptions(options);
+    if (!options.prune) return this.#send(target, objects, options);
+    // This refuses invalid objects, before their absence is taken for a reason to delete.
+    setOf(objects, options);
+    const { member, sender, away = false } = this.#recipientOf(target, 'ctx.send');
+    const key = toNameTokens(member);
+    const last = this.#pruningBefore(key);
+    const inventory = await this.inventory(target);
+    const tokens = (target as Partial<MemberCluster>).metadata?.annotations?.[RELEASE_SENT]?.split(',') ?? [];
+    const fn = this.scope.definition.name;
+    const verdict = judgePruning({ fn, sender, objects, options, inventory, away, tokens, last, now: Date.now() });
+    const delivery = await this.#send(target, objects, { ...options, remove: verdict.remove });
+    this.#verdicts.set(key, verdict);
+    return verdict.progress ? { ...delivery, pruning: verdict.progress } : delivery;
+  }
+
+  /**
+   * Call this when the run is complete, so that what it left out of its sends is really unwanted. Only then do those
+   * objects begin to settle, or become held. Returns a message for each new hold.
+   */
+  complete(): string[] {
+    return [...this.#verdicts].flatMap(([key, { next, wait = Infinity, progress }]) => {
+      const state = this.#after.get(key);
+      if (!state) return [];
+      const isNewHold = next.held !== undefined && state.pruning?.held === undefined;
+      state.pruning = next;
+      this.#runAgainAt = Math.min(this.#runAgainAt, Date.now() + wait);
+      return isNewHold ? `On ${formatName(fromNameTokens(key))}: ${progress?.message ?? ''}.` : [];
+    });
+  }
+
+  #pruningBefore(key: string): PruningState {
+    const state = this.#stateOf(key);
+    return state ? (state.pruning ?? {}) : { unsure: true };
+  }
+
+  async #send(target: Reference, objects: readonly Manifest[], options: SendOptions): Promise<Delivery> {
     const { definition, bus, fleetSize } = this.scope;
     const { source } = options;
     const recipient = {
@@ -119,6 +160,9 @@ export class Outbox {
     const state = await sendRound(this.scope, recipient, set, reportIfNew, previous);
     // A release ends the hold, which a member that keeps no lineage cannot say.
     if (options.remove?.release && state.lineage) state.lineage.held = undefined;
+    // Without `prune` nothing is held, but turning it on again must not release what was.
+    if (options.prune) state.pruning = { ...this.#pruningBefore(key), busy: undefined };
+    else if (previous?.pruning) state.pruning = previous.pruning.held || previous.pruning.unsure ? { unsure: true } : undefined;
     this.#after.set(key, state);
     if (!this.#reports.has(key)) this.#reports.set(key, state.report?.seq ?? 0);
 

@@ -1,6 +1,7 @@
 // Finds the runs that are still to come. An empty work queue proves nothing, because a change takes a moment to become
 // work. So this compares the hub with the run records, as the watcher does.
 import { MemberCluster } from '../../api/member-cluster.js';
+import { pruningIn } from '../../delivery/sender/pruning-state.js';
 import { isBatchOf } from '../../model/batch.js';
 import { isCleanedUp } from '../../model/decide.js';
 import { fingerprint, mappedFingerprint, outsideFilter } from '../../model/fingerprint.js';
@@ -78,6 +79,8 @@ async function reasonFor(
   if (record.wait === 0) return busy('its next run is due');
   if (record.outcome === 'requeued' && (record.wait ?? 0) <= SHORT_WAIT)
     return busy(`requeued: ${record.message ?? ''}`);
+  const pruning = pruningIn(record.deliveries).find(([, state]) => state.busy)?.[1].busy;
+  if (pruning) return { why: `pruning: ${pruning}`, state: 'blocked' };
   return changes.find((each) => each?.state === 'blocked') ?? changes.find(Boolean);
 }
 

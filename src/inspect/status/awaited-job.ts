@@ -1,5 +1,6 @@
 import type { FinishedRecord } from '../../bus/records.js';
 import { type Confirmation, confirmationOf } from '../../delivery/sender/confirmation.js';
+import { pruningIn } from '../../delivery/sender/pruning-state.js';
 import type { Condition } from '../../platform/kube/object.js';
 
 /** What keeps a wait from succeeding. */
@@ -52,6 +53,7 @@ export class AwaitedJob {
     if (!this.#hasRun || record.failures > 0 || record.outcome === 'interrupted') return;
 
     const members = new Map<string, Confirmation>();
+    const pruning = new Map(pruningIn(record.deliveries));
     this.#busy = false;
     for (const [member, state] of Object.entries(record.deliveries ?? {})) {
       const last = this.#members?.get(member);
@@ -59,7 +61,7 @@ export class AwaitedJob {
       if (this.#members && !last) continue;
       const next = confirmationOf(state, last, this.prunes);
       this.#busy ||= next.busy;
-      const isDeleting = next.state === 'confirmed' && this.prunes && record.memory !== undefined;
+      const isDeleting = next.state === 'confirmed' && (this.prunes ? record.memory : pruning.get(member)?.busy) !== undefined;
       if (last?.state === 'confirmed') members.set(member, last);
       else
         members.set(member, isDeleting ? { ...next, state: 'waiting', message: 'its deletions are not done' } : next);

@@ -79,6 +79,7 @@ export async function reconcileOrFinalize(
     // An outcome (`requeue` or `skip`) means that the run stopped early, so what it did not apply may still be wanted.
     if (!outcome) {
       await run.children.prune();
+      await completeSends(run);
       await releaseHolds(scope, object.metadata, tracker, tracker.unclaimed('held'));
       const type = definition.condition;
       if (type && !reconciled.lastSet(type))
@@ -98,6 +99,8 @@ export async function reconcileOrFinalize(
       const outcome =
         (await finalizeSteps(run, definition.steps ?? [])) ??
         (await run.invoke(() => definition.finalize?.(structuredClone(object), context)));
+      // `finalize` has to requeue while it waits for its deletions, so they count whatever it returns.
+      await completeSends(run);
       await reconciled.flush();
       if (outcome) return outcome;
     }
@@ -107,6 +110,10 @@ export async function reconcileOrFinalize(
   // Held objects (`ctx.hold`) are let go last: while the finalizer is there, `finalize` may run again and need them.
   await releaseHolds(scope, object.metadata, tracker, tracker.withRole('held'));
   return undefined;
+}
+
+async function completeSends({ outbox, reconciled }: Run): Promise<void> {
+  for (const message of outbox.complete()) await reconciled.event('Warning', 'DeletionsHeld', message);
 }
 
 /**
