@@ -119,7 +119,7 @@ spec:
         app.kubernetes.io/name: clusterbus-bus
         app.kubernetes.io/part-of: clusterbus
       annotations:
-        clusterbus.io/bus: c4a25572f2fd8121
+        clusterbus.io/bus: 5d7884c85b5a8d6a
     spec:
       serviceAccountName: clusterbus-bus
       enableServiceLinks: false

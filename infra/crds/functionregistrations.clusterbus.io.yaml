@@ -69,6 +69,63 @@ spec:
                     kind:
                       type: string
                       description: The kind.
+                filter:
+                  description: "Which objects of that kind it reconciles. Default: all."
+                  type: object
+                  properties:
+                    selector:
+                      description: Selects by the objects' labels.
+                      type: object
+                      properties:
+                        matchLabels:
+                          description: Labels that must all be there, with these values.
+                          maxProperties: 64
+                          x-kubernetes-validations:
+                            - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                              message: each key must be a label key, such as team or example.com/team
+                          type: object
+                          additionalProperties:
+                            type: string
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                        matchExpressions:
+                          description: Requirements that must all hold.
+                          maxItems: 64
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - key
+                              - operator
+                            x-kubernetes-validations:
+                              - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                message: give values with In and NotIn, and none with Exists and DoesNotExist
+                            properties:
+                              key:
+                                type: string
+                                maxLength: 317
+                                description: The label's key.
+                                pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                              operator:
+                                type: string
+                                enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                description: How the label relates to the values.
+                              values:
+                                description: For In and NotIn only.
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 63
+                                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                    namespaces:
+                      description: Only objects in these namespaces.
+                      type: array
+                      items:
+                        type: string
                 statusChanges:
                   default: false
                   description: Whether a change of status alone causes a run.
@@ -135,6 +192,24 @@ spec:
                       kind:
                         type: string
                         description: The kind.
+                reads:
+                  description: The kinds that it may get and list in members.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - apiVersion
+                      - kind
+                    properties:
+                      apiVersion:
+                        type: string
+                        description: group/version, or group/* for the version that the hub prefers.
+                      kind:
+                        type: string
+                        description: The kind.
+                      plural:
+                        description: For the RBAC of a kind that the hub lacks.
+                        type: string
                 batch:
                   description: Whether one run serves many objects.
                   type: boolean

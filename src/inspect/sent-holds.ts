@@ -15,7 +15,7 @@ import { groupHolds, HAS_CHANGED, type Holds, NO_REPORT } from './holds.js';
 /** A hold, with the job that has it and the name tokens of its member. */
 export type JobHold = SentHold & { job: JobName; member: string };
 
-export function holdsAmong(records: Iterable<FinishedRecord>): JobHold[] {
+function holdsAmong(records: Iterable<FinishedRecord>): JobHold[] {
   return [...records].flatMap(({ job, record }) =>
     pruningIn(record.deliveries).flatMap(([member, { held }]) => (held ? { ...held, job, member } : [])),
   );

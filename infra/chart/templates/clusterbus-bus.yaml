@@ -127,10 +127,10 @@ spec:
         app.kubernetes.io/part-of: clusterbus
         {{- include "clusterbus.fields" $own.podLabels | nindent 8 }}
 {{- if $.Values.bus.tls }}
-      {{- include "clusterbus.field" (list "annotations" (mergeOverwrite (dict "clusterbus.io/bus" "ba04d8941c19da73") ($own.podAnnotations | default dict))) | nindent 6 }}
+      {{- include "clusterbus.field" (list "annotations" (mergeOverwrite (dict "clusterbus.io/bus" "06b877bd32253172") ($own.podAnnotations | default dict))) | nindent 6 }}
 {{- end }}
 {{- if not $.Values.bus.tls }}
-      {{- include "clusterbus.field" (list "annotations" (mergeOverwrite (dict "clusterbus.io/bus" "c4a25572f2fd8121") ($own.podAnnotations | default dict))) | nindent 6 }}
+      {{- include "clusterbus.field" (list "annotations" (mergeOverwrite (dict "clusterbus.io/bus" "5d7884c85b5a8d6a") ($own.podAnnotations | default dict))) | nindent 6 }}
 {{- end }}
     spec:
       serviceAccountName: clusterbus-bus

@@ -32,7 +32,7 @@ function checkFunction(
   found: FunctionStatus & { registration: FunctionRegistration; versions: string[] },
   suspects: string,
 ): Finding[] {
-  const { name, registration, versions, queued, failing, refused, unresponsive } = found;
+  const { name, registration, versions, queued, failing, refused, held, unresponsive } = found;
   const { spec, status } = registration;
   const falseCondition = (type: string) =>
     status?.conditions?.find((each) => each.type === type && each.status === 'False');
@@ -41,6 +41,10 @@ function checkFunction(
   const findings: Finding[] = [];
 
   if (spec.paused) findings.push(warning(`${name} is paused`, `clusterbus resume ${name}`));
+  if (held[0]) {
+    const where = counted(new Set(held.map(({ member }) => member)).size, 'member');
+    findings.push(warning(`deletions of ${name} are held on ${where}, such as ${held[0].member}`, held[0].command));
+  }
   if (unresponsive) {
     const fix = 'restart the worker, and take long synchronous work out of its functions';
     findings.push(failed(`${name}: ${UNRESPONSIVE}. ${suspects}`, fix));

@@ -10,6 +10,7 @@ import { builtInDeliverers } from '../../runtime/loading/built-ins.js';
 import { type BlindSpots, NO_BLIND_SPOTS, whyStale } from './blind-spots.js';
 import { bundleTroubleOf } from './bundles.js';
 import { type Deletion, deletionOf, type HeldDeletions, heldDeletionsOf } from './deletions.js';
+import { type HeldByFunction, holdsByMember } from './function-holds.js';
 import type { FunctionStatus } from './functions.js';
 
 /** In the order in which they are shown. `unknown`: nothing is known to be wrong, but nothing would tell either. */
@@ -31,7 +32,7 @@ export interface ClusterSummary {
   conditions: Condition[];
   /** The conditions that nothing keeps current, by type, each with the cause. */
   stale?: Record<string, string>;
-  held?: HeldDeletions[];
+  held?: (HeldDeletions | HeldByFunction)[];
   /** Set while it is being deleted. */
   deletion?: Deletion;
 }
@@ -109,11 +110,11 @@ function failuresOf(functions: FunctionStatus[]): (cluster: MemberCluster) => st
   };
 }
 
-function summaryOf(cluster: MemberCluster, failure: string | undefined, blindSpots: BlindSpots): ClusterSummary {
+function summaryOf(cluster: MemberCluster, failure: string | undefined, blindSpots: BlindSpots, byFunctions: HeldByFunction[] = []): ClusterSummary {
   const { namespace, name, labels } = cluster.metadata;
   const { phase, version, endpoint, conditions = [] } = cluster.status ?? {};
   const driver = Object.entries(cluster.spec).find(([, value]) => typeof value === 'object')?.[0];
-  const [held, deletion] = [heldDeletionsOf(cluster), deletionOf(cluster, blindSpots, failure)];
+  const [held, deletion] = [[...heldDeletionsOf(cluster), ...byFunctions], deletionOf(cluster, blindSpots, failure)];
   const stale = conditions.flatMap(({ type, reason }): [string, string][] => {
     // A member that has no bundle loses nothing by a function for bundles that does not run.
     const cause = reason === 'NoBundles' ? undefined : whyStale(blindSpots, cluster.metadata, type);
@@ -123,6 +124,7 @@ function summaryOf(cluster: MemberCluster, failure: string | undefined, blindSpo
 
   let [health, message] = reportedHealthOf(cluster, failure);
   if (deletion) [health, message] = [deletion.stuck ? 'failing' : 'pending', deletion.message];
+  else if (health === 'ready' && byFunctions[0]) [health, message] = ['pending', byFunctions[0].message];
   else if (health === 'ready' && doubt) [health, message] = ['unknown', doubt];
   return {
     ...{ namespace, name, health, message, driver, phase, version, endpoint, labels, conditions, deletion },
@@ -141,8 +143,9 @@ export function summarize(
   blindSpots = NO_BLIND_SPOTS,
 ): ClusterSummary[] {
   const failureOf = failuresOf(functions);
+  const holds = holdsByMember(functions);
   return [...clusters]
-    .map((cluster) => summaryOf(cluster, failureOf(cluster), blindSpots))
+    .map((cluster) => summaryOf(cluster, failureOf(cluster), blindSpots, holds.get(formatName(cluster.metadata))))
     .sort((a, b) => HEALTHS.indexOf(a.health) - HEALTHS.indexOf(b.health) || byName(formatName(a), formatName(b)));
 }
 

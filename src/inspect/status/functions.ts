@@ -11,6 +11,7 @@ import type { NamespacedName } from '../../platform/kube/object.js';
 import type { Bus } from '../../platform/nats/bus.js';
 import { counted, formatName, some } from '../../platform/text/phrases.js';
 import { busTime, leaseIsValid, withRightsHint } from '../stored-history.js';
+import { heldByFunctions, type HeldByFunction } from './function-holds.js';
 import type { Roles } from './roles.js';
 
 /** The facts that decide whether a function can run at all. */
@@ -39,6 +40,8 @@ export interface Refusal extends NamespacedName {
 
 export interface FunctionStatus extends Availability, Backlog {
   refused: Refusal[];
+  /** The deletions that its `ctx.send` holds. */
+  held: HeldByFunction[];
   /** The objects, or batches, whose runs were under way when their worker stopped answering or died. */
   stranded: NamespacedName[];
 }
@@ -110,6 +113,7 @@ export async function withBacklogs<T extends Availability>(
       refused: [...objects.values()].flatMap(({ job, record }) =>
         record.deliveries ? refusalsIn(record, fromNameTokens(job.nameTokens)) : [],
       ),
+      held: heldByFunctions(objects.values()),
       stranded: records
         .filter((each) => each.leaseDuration > 0 && (unresponsive ?? !leaseIsValid(each, now)))
         .map(subjectOf),
@@ -153,10 +157,11 @@ export function suspectsAmong(functions: FunctionStatus[]): string {
 
 /** The most important thing to say about a function beside its counts. `fault`: it needs a person. */
 export function noteOf(status: FunctionStatus): { text: string; fault: boolean } | undefined {
-  const { refused, stranded, waiting } = status;
+  const { refused, held, stranded, waiting } = status;
   const fault =
     blockerOf(status) ??
     (refused[0] && `sends are refused: ${refused[0].message}`) ??
+    (held[0] && `deletions are held: run "${held[0].command}"`) ??
     (stranded[0] && `a worker stopped during ${counted(stranded.length, 'run')}, which will be done again`);
   if (fault) return { text: fault, fault: true };
   return waiting[0] && { text: `${counted(waiting.length, 'object')} requeued`, fault: false };
