@@ -89,7 +89,7 @@ export async function objectsIn(result: Uint8Array): Promise<KubeObject[]> {
       return page as KubeObject[];
     });
   } catch (error) {
-    if (error instanceof RangeError) throw tooLarge();
+    if ((error as { code?: unknown }).code === 'ERR_BUFFER_TOO_LARGE') throw tooLarge();
     throw new ApiError(502, 'Unreadable', 'its answer is unreadable');
   }
 }
