@@ -1,14 +1,9 @@
 // `ctx.member`, and pruning by `ctx.send`. The courier and the reading function have only an install's rights on the bus.
 import { randomBytes, randomUUID } from 'node:crypto';
-import { writeFile } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
-import { credsOf } from '../../../dist/src/install/credentials/accounts.js';
+import { resolve } from 'node:path';
 import { inboxOf } from '../../../dist/src/install/credentials/rights.js';
-import { readSigner } from '../../../dist/src/install/credentials/signer.js';
-import { COURIER, functionWorkloads } from '../../../dist/src/install/manifests/workloads.js';
-import { ownEndpoint } from '../../../dist/src/platform/auth/own-kubeconfig.js';
-import { Kube } from '../../../dist/src/platform/kube/kube.js';
 import { applyAll, documentsIn, joinAgent } from '../../support/agents.js';
+import { busLoginOf } from '../../support/bus-login.js';
 import { connectAs } from '../../support/bus-user.js';
 import { membersOf } from '../../support/members.js';
 import { announcedUrl } from '../../support/ports.js';
@@ -26,15 +21,7 @@ const Node = { apiVersion: 'v1', kind: 'Node' };
 const LARGE = 700_000;
 const text = expect.stringContaining;
 const clusters = {};
-let courier, agent, stocker, creds;
-
-async function loginOf(user) {
-  const hub = new Kube(ownEndpoint({ kubeconfig: stack.env.KUBECONFIG }));
-  const { seed } = await readSigner(hub).finally(() => hub.close());
-  const [NATS_CREDS, content] = [join(stack.dir, `${user.name}.creds`), await credsOf(seed, user)];
-  await writeFile(NATS_CREDS, content);
-  return { content, env: { NATS_CREDS, CLUSTERBUS_BUS_INBOX: inboxOf(user.name) } };
-}
+let courier, agent, creds;
 
 const ready = (name) => until(async () => (await conditionOf(stack, name, 'Ready')).status === 'True');
 
@@ -54,7 +41,7 @@ async function grant() {
 
 beforeAll(async () => {
   stack.role(['watcher']);
-  courier = stack.role(['courier'], (await loginOf(COURIER.user)).env);
+  courier = stack.role(['courier'], (await busLoginOf(stack, ['--functions', 'none'], 'courier', 'hub-courier')).env);
   [clusters.pushed, clusters.dialled] = await Promise.all([stack.startMember('pushed'), stack.startMember('dialled')]);
   await members.putSecret('pushed-kubeconfig', { value: clusters.pushed.kubeconfig });
   await members.create('pushed', { imported: {} });
@@ -62,9 +49,8 @@ beforeAll(async () => {
   // It joins before any function is registered, so its owner has granted no reads.
   agent = await (await joinAgent(stack, clusters.dialled, 'dialled')).start();
 
-  const [{ user }] = await functionWorkloads([INQUIRER]);
-  const login = await loginOf(user);
-  creds = login.content;
+  const login = await busLoginOf(stack, [INQUIRER], 'fn-inquirer');
+  creds = login.creds;
   const url = await announcedUrl(stack.role(['serve', INQUIRER], { ...login.env, PORT: '0' }), 'listening');
   await until(() => stack.hub.patch(`${REGISTRATIONS}/inquirer`, { spec: { url } }));
   stack.role(['dispatcher']);
@@ -149,7 +135,7 @@ describe('ctx.send prunes', () => {
     until(async () => expect((await stack.cli(['release', '--dry-run'])).stdout).toContain(words), { timeout: 60_000 });
 
   test('G8: what a complete run no longer sends is deleted, and what the member had before is not', async () => {
-    stocker = stack.role(['worker', resolve('test/fixtures/stocker.js')]);
+    const stocker = stack.role(['worker', resolve('test/fixtures/stocker.js')]);
     await clusters.pushed.api.post(CONFIG_MAPS, { metadata: { name: 't' } });
     await stock(ALL);
     await has(ALL);
