@@ -47,7 +47,12 @@ export const FunctionRegistration = defineKind({
         .default([])
         .describe('Other kinds that concern its objects.'),
       sends: z.array(kindName).default([]).describe('The kinds that it may send to members.'),
-      reads: z.array(kindName.extend({ plural: z.string().optional().describe('For the RBAC of a kind that the hub lacks.') })).optional().describe('The kinds that it may get and list in members.'),
+      reads: z
+        .array(
+          kindName.extend({ plural: z.string().optional().describe('For the RBAC of a kind that the hub lacks.') }),
+        )
+        .optional()
+        .describe('The kinds that it may get and list in members.'),
       batch: z.boolean().optional().describe('Whether one run serves many objects.'),
       timeoutSeconds: z.int().min(1).default(120).describe('How long a run may take.'),
       url: z

@@ -93,7 +93,13 @@ export async function groupHolds(
       const sent = 'job' in hold ? { job: hold.job, ids: hold.objects.map(({ id }) => id) } : undefined;
       const objects = hold.objects.map(({ kind, metadata }) => named(kind, metadata)).sort();
       const key = digest([bundle?.name, sent?.job.fn, hold.cause, objects]);
-      const group = groups.get(key) ?? { bundle: bundle?.name, fn: sent?.job.fn, cause: hold.cause, objects, members: [] };
+      const group = groups.get(key) ?? {
+        bundle: bundle?.name,
+        fn: sent?.job.fn,
+        cause: hold.cause,
+        objects,
+        members: [],
+      };
       group.members.push({ cluster, token: hold.token, bundle, sent });
       groups.set(key, group);
     }

@@ -28,7 +28,9 @@ function faultsOf({ matchLabels = {}, matchExpressions = [] }: LabelSelector): s
   ];
   return terms.flatMap(({ key, operator, values = [] }) => [
     ...(LABEL_KEY.test(key) ? [] : [`${JSON.stringify(key)} cannot be a label's key`]),
-    ...values.filter((each) => !LABEL_VALUE.test(each)).map((each) => `${JSON.stringify(each)} cannot be a label's value`),
+    ...values
+      .filter((each) => !LABEL_VALUE.test(each))
+      .map((each) => `${JSON.stringify(each)} cannot be a label's value`),
     ...(operator.endsWith('In') === values.length > 0
       ? []
       : [`${operator} ${values.length > 0 ? 'takes no' : 'needs'} values`]),

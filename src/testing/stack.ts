@@ -92,7 +92,10 @@ export async function startStack(options: StackOptions = {}): Promise<TestStack>
       const roles: Promise<void>[] = [];
       const workers = await startRoles(clients, {
         workers: launchPlan.workers,
-        courier: functions.some(({ capabilities, spec }) => capabilities.provisionsMembers || spec.sends.length > 0 || spec.reads !== undefined),
+        courier: functions.some(
+          ({ capabilities, spec }) =>
+            capabilities.provisionsMembers || spec.sends.length > 0 || spec.reads !== undefined,
+        ),
         say: (line) => lines.push(line),
         // A test that passes would never show its logs.
         onMissingRule: (message) => process.stderr.write(`warning: ${message}\n`),

@@ -47,7 +47,9 @@ export async function releaseSent({ hub, bus }: Connections, members: readonly H
       if ((await objectsOn(bus, stored))?.every(({ id }) => !ids.has(id))) return { state: 'done', message: '' };
       const hold = holds.find(
         ({ job, member }) =>
-          job.fn === sent?.job.fn && job.nameTokens === sent.job.nameTokens && member === toNameTokens(cluster.metadata),
+          job.fn === sent?.job.fn &&
+          job.nameTokens === sent.job.nameTokens &&
+          member === toNameTokens(cluster.metadata),
       );
       if (hold?.token !== token) return { state: 'failed', message: hold ? HAS_CHANGED_SINCE : NOT_DUE };
       const message = whySkipped(stored);

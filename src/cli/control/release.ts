@@ -52,7 +52,10 @@ export function release(
         );
       if (!flags.yes && !(await confirm(`Release ${all}? [y/N] `))) throw new Error('nothing was released');
       const [sent, others] = [members.filter((each) => each.sent), members.filter((each) => !each.sent)];
-      const results = [...(await releaseAll(connections, previewer, others)), ...(await releaseSent(connections, sent))];
+      const results = [
+        ...(await releaseAll(connections, previewer, others)),
+        ...(await releaseSent(connections, sent)),
+      ];
       const those = (state: string): typeof results => results.filter((each) => each.state === state);
       const unfinished = new Set(namesOf(results.filter(({ state }) => state !== 'done')));
       const done = those('done').filter(({ cluster }) => !unfinished.has(formatName(cluster.metadata)));
@@ -77,7 +80,11 @@ async function holdsOf(connections: Connections, previewer: Previewer, name: str
         `there is no Propagation named ${quoted(name)}, and no FleetBundle (the hub has ${some(known, 10) || 'none'}), nor a function that sends`,
       );
   }
-  const all = await Promise.all([findHolds(connections, previewer, name), findBundleHolds(connections, name), findSentHolds(connections, name)]);
+  const all = await Promise.all([
+    findHolds(connections, previewer, name),
+    findBundleHolds(connections, name),
+    findSentHolds(connections, name),
+  ]);
   return {
     groups: all.flatMap(({ groups }) => groups),
     releasing: all.flatMap(({ releasing }) => releasing),

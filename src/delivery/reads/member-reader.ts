@@ -32,7 +32,9 @@ const getArguments = z.strictObject({ name: name.unwrap(), namespace });
 export function memberReader(scope: ReadScope, cluster: Reference): MemberReader {
   const { name, namespace, uid } = cluster?.metadata ?? {};
   if (!name || !namespace || !uid || kindId(cluster) !== kindId(MemberCluster))
-    throw new PermanentError('ctx.member takes a MemberCluster as it was read from the hub, with its namespace and uid');
+    throw new PermanentError(
+      'ctx.member takes a MemberCluster as it was read from the hub, with its namespace and uid',
+    );
   const member = { namespace, name, uid };
   return {
     async get<O extends KubeObject>(kind: Kind<O>, name: string, options: { namespace?: string } = {}) {
@@ -52,9 +54,11 @@ function declared({ definition }: ReadScope, kind: KindName): KindName {
   if (typeof kind?.apiVersion !== 'string' || typeof kind.kind !== 'string')
     throw new TypeError('a kind needs apiVersion and kind: give one such as Node, or the result of defineKind(…)');
   const id = kindId(kind);
-  if (id === 'Secret') throw new PermanentError("ctx.member refuses Secrets: they never travel on the bus");
+  if (id === 'Secret') throw new PermanentError('ctx.member refuses Secrets: they never travel on the bus');
   if (!definition.reads?.some((each) => kindId(each) === id))
-    throw new PermanentError(`${definition.name} may not read ${id} in members: add the kind to "reads" in its definition`);
+    throw new PermanentError(
+      `${definition.name} may not read ${id} in members: add the kind to "reads" in its definition`,
+    );
   return { apiVersion: kind.apiVersion, kind: kind.kind };
 }
 

@@ -24,7 +24,10 @@ export async function readMember(
 ): Promise<void> {
   if (kindId(query) === 'Secret') throw new ApiError(403, 'KindNotAllowed', 'Secrets never travel on the bus');
   for (const pageSize of PAGE_SIZES) {
-    const kube = new Kube(endpoint, { silence, limits: { ...MEMBER_LIMITS, list: { ...MEMBER_LIMITS.list, pageSize } } });
+    const kube = new Kube(endpoint, {
+      silence,
+      limits: { ...MEMBER_LIMITS, list: { ...MEMBER_LIMITS.list, pageSize } },
+    });
     try {
       for await (const objects of pagesOf(kube, query, signal))
         await result.addObjects(objects.map(withoutManagedFields));

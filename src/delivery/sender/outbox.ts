@@ -100,8 +100,12 @@ export class Outbox {
     const inventory = await this.inventory(target);
     const tokens = (target as Partial<MemberCluster>).metadata?.annotations?.[RELEASE_SENT]?.split(',') ?? [];
     const fn = this.scope.definition.name;
-    const verdict = judgePruning({ fn, sender, objects, options, inventory, away, tokens, last, now: Date.now() });
+    const facts = { fn, sender, objects, options, inventory, away, tokens, last, now: Date.now() };
+    let verdict = judgePruning(facts);
     const delivery = await this.#send(target, objects, { ...options, remove: verdict.remove });
+    // The answers that were just read may confirm objects that the inventory does not show.
+    if (inventory && !verdict.progress && this.#after.get(key)?.outdatedReport !== undefined)
+      verdict = judgePruning({ ...facts, inventory: { ...inventory, outdated: true } });
     this.#verdicts.set(key, verdict);
     return verdict.progress ? { ...delivery, pruning: verdict.progress } : delivery;
   }
@@ -162,7 +166,8 @@ export class Outbox {
     if (options.remove?.release && state.lineage) state.lineage.held = undefined;
     // Without `prune` nothing is held, but turning it on again must not release what was.
     if (options.prune) state.pruning = { ...this.#pruningBefore(key), busy: undefined };
-    else if (previous?.pruning) state.pruning = previous.pruning.held || previous.pruning.unsure ? { unsure: true } : undefined;
+    else if (previous?.pruning)
+      state.pruning = previous.pruning.held || previous.pruning.unsure ? { unsure: true } : undefined;
     this.#after.set(key, state);
     if (!this.#reports.has(key)) this.#reports.set(key, state.report?.seq ?? 0);
 

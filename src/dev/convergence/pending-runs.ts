@@ -98,7 +98,8 @@ async function needsCleanup(
   const children = (await Promise.all(spec.owns.map((kind) => snapshot.list(kind)))).flat();
   return children.some(
     (child) =>
-      !child.metadata.deletionTimestamp && ownersOf(child).some(({ key, role }) => key === ownerKey && role === 'child'),
+      !child.metadata.deletionTimestamp &&
+      ownersOf(child).some(({ key, role }) => key === ownerKey && role === 'child'),
   );
 }
 

@@ -171,8 +171,8 @@ export async function explainObject(
     watcherProblem: blindSpots.watcher,
     // After an object is gone, a function may still have to release the objects that it held for it.
     functions: functions
-.map((each) => withFilter(each, filterOf(each.name), object?.metadata))
-.filter(({ state }) => object ?? ['failing', 'running', 'blocked', 'queued'].includes(state)),
+      .map((each) => withFilter(each, filterOf(each.name), object?.metadata))
+      .filter(({ state }) => object ?? ['failing', 'running', 'blocked', 'queued'].includes(state)),
     waitingTasks: waiting,
     timeline,
   };

@@ -13,7 +13,18 @@ export interface FunctionHealth extends Omit<Availability, 'on'> {
    * the run was complete, but a member refuses what it sent. `new`: no run is on record. `filtered`: the object does
    * not pass its filter.
    */
-  state: 'running' | 'queued' | 'blocked' | 'lost' | 'failing' | 'refused' | 'waiting' | 'skipped' | 'done' | 'new' | 'filtered';
+  state:
+    | 'running'
+    | 'queued'
+    | 'blocked'
+    | 'lost'
+    | 'failing'
+    | 'refused'
+    | 'waiting'
+    | 'skipped'
+    | 'done'
+    | 'new'
+    | 'filtered';
   /** The last run's message. */
   message?: string;
   failures: number;
@@ -74,5 +85,7 @@ export function functionHealthOf(
 /** A function has nothing to do for an object that does not pass its filter, once it has cleaned up. */
 export function withFilter(health: FunctionHealth, filter: Filter | undefined, metadata?: Metadata): FunctionHealth {
   const isIdle = ['new', 'done'].includes(health.state) && !metadata?.finalizers?.includes(finalizerOf(health.name));
-  return metadata && isIdle && !passes(filter, metadata) ? { ...health, state: 'filtered', nextRun: undefined } : health;
+  return metadata && isIdle && !passes(filter, metadata)
+    ? { ...health, state: 'filtered', nextRun: undefined }
+    : health;
 }

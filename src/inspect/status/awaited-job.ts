@@ -61,7 +61,8 @@ export class AwaitedJob {
       if (this.#members && !last) continue;
       const next = confirmationOf(state, last, this.prunes);
       this.#busy ||= next.busy;
-      const isDeleting = next.state === 'confirmed' && (this.prunes ? record.memory : pruning.get(member)?.busy) !== undefined;
+      const isDeleting =
+        next.state === 'confirmed' && (this.prunes ? record.memory : pruning.get(member)?.busy) !== undefined;
       if (last?.state === 'confirmed') members.set(member, last);
       else
         members.set(member, isDeleting ? { ...next, state: 'waiting', message: 'its deletions are not done' } : next);

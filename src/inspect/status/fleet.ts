@@ -110,7 +110,12 @@ function failuresOf(functions: FunctionStatus[]): (cluster: MemberCluster) => st
   };
 }
 
-function summaryOf(cluster: MemberCluster, failure: string | undefined, blindSpots: BlindSpots, byFunctions: HeldByFunction[] = []): ClusterSummary {
+function summaryOf(
+  cluster: MemberCluster,
+  failure: string | undefined,
+  blindSpots: BlindSpots,
+  byFunctions: HeldByFunction[] = [],
+): ClusterSummary {
   const { namespace, name, labels } = cluster.metadata;
   const { phase, version, endpoint, conditions = [] } = cluster.status ?? {};
   const driver = Object.entries(cluster.spec).find(([, value]) => typeof value === 'object')?.[0];

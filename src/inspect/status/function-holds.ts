@@ -25,6 +25,7 @@ export function heldByFunctions(records: Iterable<FinishedRecord>): HeldByFuncti
 
 export function holdsByMember(functions: readonly { held: HeldByFunction[] }[]): Map<string, HeldByFunction[]> {
   const holds = new Map<string, HeldByFunction[]>();
-  for (const hold of functions.flatMap(({ held }) => held)) holds.set(hold.member, [...(holds.get(hold.member) ?? []), hold]);
+  for (const hold of functions.flatMap(({ held }) => held))
+    holds.set(hold.member, [...(holds.get(hold.member) ?? []), hold]);
   return holds;
 }

@@ -150,7 +150,13 @@ class Wait {
       for (const object of isMember(on) ? clusters : await this.#list(on)) {
         if (!passes(filter, object.metadata)) continue;
         const key = jobKey({ fn, routeKey: OWN_KIND, nameTokens: toNameTokens(object.metadata) });
-        this.#awaited.set(key, { fn, on, filter, object, job: new AwaitedJob(object.metadata.uid, deliverers.includes(fn)) });
+        this.#awaited.set(key, {
+          fn,
+          on,
+          filter,
+          object,
+          job: new AwaitedJob(object.metadata.uid, deliverers.includes(fn)),
+        });
       }
       // Without a registration there may be no stream either, and `follow` would wait for it.
       if (!missing.includes(fn))

@@ -147,7 +147,11 @@ export const COURIER_USER = user(
     // A courier of an earlier release pulls from consumers, and gets these rights during an upgrade.
     ...pullSubjects(TASKS_STREAM, '*'),
   ],
-  [`${INTERNAL}.couriers`, READ_SUBJECTS, ...['agent', 'secrets', 'body', 'reads'].map((call) => `${INTERNAL}.member.*.*.${call}`)],
+  [
+    `${INTERNAL}.couriers`,
+    READ_SUBJECTS,
+    ...['agent', 'secrets', 'body', 'reads'].map((call) => `${INTERNAL}.member.*.*.${call}`),
+  ],
 );
 
 export const DISPATCHER_USER = user(

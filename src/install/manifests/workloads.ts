@@ -1,6 +1,13 @@
 import { builtInNames, groupSources, loadFunctions } from '../../runtime/loading/load.js';
 import type { FunctionDefinition } from '../../sdk/function.js';
-import { type BusUser, COURIER_USER, DISPATCHER_USER, functionUser, readerSubjects, WATCHER_USER } from '../credentials/rights.js';
+import {
+  type BusUser,
+  COURIER_USER,
+  DISPATCHER_USER,
+  functionUser,
+  readerSubjects,
+  WATCHER_USER,
+} from '../credentials/rights.js';
 import { workloadName } from './names.js';
 import { COURIER_RULES, DISPATCHER_RULES, functionRules, type Rule, WATCHER_RULES } from './rbac.js';
 

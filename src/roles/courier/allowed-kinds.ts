@@ -16,7 +16,10 @@ const reading = (fn: string, kind: string): string => `read ${fn} ${kind}`;
 function namedBy({ metadata, spec }: Source): string[] {
   if ('template' in spec) return spec.kinds.map(sending);
   if (!('sends' in spec)) return [Namespace, ...spec.resources].map(kindId).map(sending);
-  return [...spec.sends.map(kindId).map(sending), ...(spec.reads ?? []).map((kind) => reading(metadata.name, kindId(kind)))];
+  return [
+    ...spec.sends.map(kindId).map(sending),
+    ...(spec.reads ?? []).map((kind) => reading(metadata.name, kindId(kind))),
+  ];
 }
 
 /**

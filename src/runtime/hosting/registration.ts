@@ -31,7 +31,9 @@ export function specOf({ definition, version }: LoadedFunction): Spec {
     sends: sends.map(name),
     timeoutSeconds: Math.ceil(Math.min(timeoutOf(definition), LONGEST_TIMER) / 1000),
     ...(definition.filter && { filter: structuredClone(definition.filter) as Spec['filter'] }),
-    ...(definition.reads?.length && { reads: definition.reads.map((kind) => ({ ...name(kind), plural: kind.plural })) }),
+    ...(definition.reads?.length && {
+      reads: definition.reads.map((kind) => ({ ...name(kind), plural: kind.plural })),
+    }),
     ...(definition.batch && { batch: true }),
     ...(definition.expires && { expires: definition.expires }),
   };

@@ -224,7 +224,8 @@ export class Attempt {
       result,
       {
         // A change to the object may have fixed the failure, so the backoff starts again.
-        failures: cause === 'changed' || cause === 'deleting' || cause === 'left-filter' ? 0 : (previous?.failures ?? 0),
+        failures:
+          cause === 'changed' || cause === 'deleting' || cause === 'left-filter' ? 0 : (previous?.failures ?? 0),
         hubWasRead: this.#read !== undefined,
         timers: [period, sent?.wait, run?.againIn],
         limits: settings.backoff,

@@ -99,15 +99,21 @@ describe('a served function reads members', () => {
     ]);
   });
 
-  test("G11: the bus and the courier hold a function to its reads, whatever its own process checks", async () => {
-    expect(await ask('pushed', { apiVersion: 'v1', kind: 'Pod' })).toMatchObject({ message: text('add the kind to "reads"') });
+  test('G11: the bus and the courier hold a function to its reads, whatever its own process checks', async () => {
+    expect(await ask('pushed', { apiVersion: 'v1', kind: 'Pod' })).toMatchObject({
+      message: text('add the kind to "reads"'),
+    });
     const { nats, refused } = await connectAs(stack.env.NATS_URL, creds, { inboxPrefix: inboxOf('fn-inquirer') });
     for (const subject of ['inquirer.pod', 'inquirer.secret', 'another.node'])
       expect(await refused(`_CLUSTERBUS.read.${subject}.default.pushed`)).toBe(true);
     await nats.close();
 
     const { uid } = (await members.get('pushed')).metadata;
-    for (const [fn, kind] of [['inquirer', 'Pod'], ['inquirer', 'Secret'], ['another', 'Node']]) {
+    for (const [fn, kind] of [
+      ['inquirer', 'Pod'],
+      ['inquirer', 'Secret'],
+      ['another', 'Node'],
+    ]) {
       const call = JSON.stringify({ v: 1, id: randomUUID(), uid, query: { apiVersion: 'v1', kind }, offset: 0 });
       const subject = `_CLUSTERBUS.read.${fn}.${kind.toLowerCase()}.default.pushed`;
       await until(async () => {

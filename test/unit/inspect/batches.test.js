@@ -31,7 +31,9 @@ describe('the records of objects', () => {
   test('a batch that fails with no objects makes its own members failing, and no others', () => {
     const names = Array.from({ length: 8 }, (_, index) => `m${index}`);
     const clusters = names.map((name) => ({ metadata: { namespace: 'ns', name }, spec: {} }));
-    const functions = [{ name: 'f', refused: [], held: [], failing: [{ name: '(batch 2.1)', batch: '2.1', message: 'no' }] }];
+    const functions = [
+      { name: 'f', refused: [], held: [], failing: [{ name: '(batch 2.1)', batch: '2.1', message: 'no' }] },
+    ];
     const shown = summarize(clusters, functions).filter(({ health }) => health === 'failing');
     expect(shown.map(({ name }) => name)).toEqual(
       names.filter((name) => batchOf('f', `ns.${name}`, 2).nameTokens === '2.1'),

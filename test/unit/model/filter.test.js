@@ -46,7 +46,9 @@ describe('an object is published whole', () => {
 
   test('whatever the filters, if another function or the contract wants its kind whole', () => {
     expect(filtersOf('ConfigMap', filtered, { on: ConfigMap })).toBeUndefined();
-    expect(filtersOf('ConfigMap', filtered, { on: Namespace, watches: [{ ...ConfigMap, whole: true }] })).toBeUndefined();
+    expect(
+      filtersOf('ConfigMap', filtered, { on: Namespace, watches: [{ ...ConfigMap, whole: true }] }),
+    ).toBeUndefined();
     expect(filtersOf('Namespace', { on: Namespace, filter: { selector } })).toBeUndefined();
   });
 });

@@ -121,7 +121,8 @@ export class Batches {
     this.#batches.set(key, batch);
     const summary = this.objects.get(nameTokens);
     // A function in batches has no `finalize`, so it does not run on an object that is being deleted.
-    if (!summary || summary.deleting || !isSelected(this.route.spec, nameTokens, summary)) batch.objects.delete(nameTokens);
+    if (!summary || summary.deleting || !isSelected(this.route.spec, nameTokens, summary))
+      batch.objects.delete(nameTokens);
     else batch.objects.set(nameTokens, [fingerprint(summary, this.route.spec), summary.resourceVersion]);
     batch.fingerprint = undefined;
   }

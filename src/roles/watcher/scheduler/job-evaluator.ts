@@ -54,7 +54,8 @@ export class JobEvaluator {
     const blockedUntil = batches?.blockedUntil(now);
     if (blockedUntil !== undefined) return this.queue.addAt(job, blockedUntil);
 
-    const object = batches?.observe(job, watch.watchedVersion) ?? observe(route, job.nameTokens, summary, watch.watchedVersion);
+    const object =
+      batches?.observe(job, watch.watchedVersion) ?? observe(route, job.nameTokens, summary, watch.watchedVersion);
     const { record, recordedAt, leasedUntil, runRequest } = job;
     const decision = decide({
       record,

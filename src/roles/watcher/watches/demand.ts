@@ -52,7 +52,11 @@ export function demands(registrations: FunctionRegistration[], read: Iterable<st
     for (const kind of owns) want(anyVersion(kind), false, false);
   }
   for (const id of read) want(kindOfId(id), false, true);
-  const alwaysWhole = [MemberCluster, Namespace, ...specs.flatMap(({ watches }) => watches.filter(({ whole }) => whole))];
+  const alwaysWhole = [
+    MemberCluster,
+    Namespace,
+    ...specs.flatMap(({ watches }) => watches.filter(({ whole }) => whole)),
+  ];
   const unfiltered = new Set([...alwaysWhole, ...specs.flatMap(({ on, filter }) => (filter ? [] : on))].map(mainKey));
   for (const { on, filter } of specs) {
     const demand = wanted.get(mainKey(on));
