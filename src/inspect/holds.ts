@@ -9,6 +9,7 @@ import { digest } from '../platform/text/json.js';
 import { named } from '../platform/text/phrases.js';
 import type { BundleHold } from '../runtime/loading/bundle-preview.js';
 import type { Hold } from '../runtime/loading/preview.js';
+import type { InventoryItem } from '../sdk/delivery.js';
 import type { Connections } from './connections.js';
 import type { Previewer } from './previewer.js';
 import { conditionOf } from './status/fleet.js';
@@ -78,10 +79,13 @@ export async function findHolds({ hub, bus }: Connections, previewer: Previewer,
   return { ...found, releasing: holding.filter(isReleasing) };
 }
 
+/** A hold of `ctx.send`. */
+type FunctionHold = Omit<Hold, 'objects'> & { objects: InventoryItem[]; job: JobName };
+
 /** `inspect` gives each of a member's holds, or why it cannot be shown. */
 export async function groupHolds(
   holding: readonly MemberCluster[],
-  inspect: (cluster: MemberCluster) => Promise<(Hold | BundleHold | (Hold & { job: JobName }) | string)[]>,
+  inspect: (cluster: MemberCluster) => Promise<(Hold | BundleHold | FunctionHold | string)[]>,
 ): Promise<Pick<Holds, 'groups' | 'unknown'>> {
   const groups = new Map<string, HoldGroup>();
   const unknown: Holds['unknown'] = [];

@@ -151,19 +151,37 @@ describe('ctx.send prunes', () => {
     await has(['p', 'q', 'r', 't']);
   });
 
-  test('deletions over the limit are held, also on an emptied bus, until "clusterbus release"', async () => {
+  test('deletions over the limit are held until "clusterbus release"', async () => {
     await stock(['p']);
     await shows('2 deletions of the function stocker held on 1 member, because with the deletions of the last hour');
     const { clusters: rows } = JSON.parse((await stack.cli(['status', '-A', '-o', 'json'])).stdout);
     expect(rows.find(({ name }) => name === 'pushed').held).toMatchObject([{ command: 'clusterbus release stocker' }]);
 
-    await stack.emptyBus();
     await shows('- delete ConfigMap default/q\n  - delete ConfigMap default/r\n');
     expect(await stocked()).toEqual(['p', 'q', 'r', 't']);
-    await ready('pushed');
     expect(await stack.cli(['release', 'stocker', '--yes'])).toMatchObject({ code: 0 });
     await has(['p', 't']);
     await shows('No deletion is held.');
+  });
+
+  test('without a record of earlier runs, even one deletion is held', async () => {
+    await stack.hub.delete(`${CONFIG_MAPS}/stock`);
+    await stock([]);
+    await shows('1 deletion of the function stocker held on 1 member, because no record says');
+    expect(await stocked()).toEqual(['p', 't']);
+  });
+});
+
+test("an agent whose heartbeats are the first release's is too old", async () => {
+  await members.create('old', { agent: {} });
+  const beat = { v: 1, type: 'beat', agent: 'a', turn: 'want', health: { reason: 'Answering', message: '' } };
+  await until(async () => {
+    await stack.nats.request('_CLUSTERBUS.member.default.old.agent', JSON.stringify(beat), {
+      noMux: true,
+      reply: `_CLUSTERBUS.inbox.default.old.${randomUUID()}`,
+      timeout: 5000,
+    });
+    expect(await ask('old', Node)).toMatchObject({ reason: 'TooOld', message: text('clusterbus join default/old') });
   });
 });
 

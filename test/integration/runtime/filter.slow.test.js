@@ -3,7 +3,7 @@ import { useStack } from '../../support/stack.js';
 import { subscribe } from '../../support/subscriber.js';
 import { until } from '../../support/until.js';
 
-const stack = useStack();
+const stack = useStack({ env: { CLUSTERBUS_LEASE: '4s' } });
 const FINALIZER = 'clusterbus.io/class-of';
 const path = (name, namespace = 'default') => `/api/v1/namespaces/${namespace}/configmaps/${name}`;
 const secret = (name) => stack.hub.get(`/api/v1/namespaces/default/secrets/${name}`);
