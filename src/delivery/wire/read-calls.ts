@@ -62,8 +62,8 @@ export async function callForRead(
   }
 }
 
-/** A reply goes only to an inbox, so that a function cannot make the courier publish where it may not itself. */
-const isInbox = (subject = ''): boolean => /^(_R_|_INBOX|_INBOX_clusterbus)\./.test(subject);
+/** A function must not make the courier publish to clusterbus's subjects or the server's. Its inbox can be any other. */
+const isInbox = (subject?: string): boolean => !!subject && !/^(\$|clusterbus\.|_CLUSTERBUS\.)/.test(subject);
 
 /** Answers the calls for one member until the signal aborts. `answer` must not reject. */
 export function answerReadCalls(
