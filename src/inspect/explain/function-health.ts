@@ -1,5 +1,7 @@
+import { pruningIn } from '../../delivery/sender/pruning-state.js';
 import { finalizerOf } from '../../model/owner-labels.js';
 import { ANSWERS } from '../../model/record.js';
+import { fromNameTokens } from '../../model/subjects.js';
 import type { Metadata, NamespacedName } from '../../platform/kube/object.js';
 import { formatName } from '../../platform/text/phrases.js';
 import { type Filter, passes } from '../../sdk/filter.js';
@@ -66,6 +68,12 @@ export function functionHealthOf(
     const missing = outcome !== 'done' && seen.type === 'absent' && !role && !kind.startsWith('@');
     return missing ? `${kind} ${formatName({ namespace, name })}, which does not exist` : [];
   });
+  for (const [member, { held, busy }] of pruningIn(job.record?.deliveries)) {
+    const where = formatName(fromNameTokens(member));
+    if (held && !held.releasing)
+      waitsFor.push(`"clusterbus release ${availability.name}": deletions on ${where} are held`);
+    else if (busy) waitsFor.push(`pruning on ${where}: ${busy}`);
+  }
   const refused = job.record ? refusalsIn(job.record, object) : [];
   let state = stateOf(job, availability, now);
   if (state === 'done' && waitsFor.length > 0) state = 'waiting';

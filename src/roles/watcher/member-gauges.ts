@@ -1,5 +1,6 @@
 // The gauges that name members. They come from the watcher, because it alone sees all members and all run records, and
 // so can bound their number for the whole fleet.
+import { pruningIn } from '../../delivery/sender/pruning-state.js';
 import { refusedSends } from '../../delivery/sender/recorded-deliveries.js';
 import { recordsIn } from '../../model/batch.js';
 import { MEMBER_PROBLEMS, type MemberProblem } from '../../model/member-problems.js';
@@ -34,6 +35,8 @@ function findProblems({ members, jobs, onMembers, deliverers }: FleetView): Map<
     for (const { job, record } of whole.record ? recordsIn(whole, whole.record, 0) : []) {
       if (record.failures > 0 && job.routeKey === OWN_KIND && onMembers.has(job.fn))
         add('FunctionFailing', job.nameTokens, job.fn);
+      for (const [member, { held }] of pruningIn(record.deliveries))
+        if (held && !held.releasing) add('DeletionsHeld', member, job.fn);
       if (!deliverers.includes(job.fn))
         for (const { member } of refusedSends(record)) add('SendRefused', member, job.fn);
     }
