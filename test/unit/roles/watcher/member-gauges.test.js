@@ -53,6 +53,14 @@ test('a failure names a member only if its function is on members, and the membe
   expect(named(read(new MemberGauges(settings()), members, jobs))).toEqual(['ns/a FunctionFailing']);
 });
 
+test("deletions that a function's ctx.send holds name their member, until they are released", () => {
+  const pruning = (releasing) => ({ pruning: { held: { cause: '', token: 't', since: 0, ids: ['x'], releasing } } });
+  const record = { failures: 0, dependencies: [], deliveries: { 'ns.a': pruning(), 'ns.b': pruning(true) } };
+  const members = { 'ns.a': { problems: {} }, 'ns.b': { problems: {} } };
+  const jobs = [{ fn: 'other', routeKey: 'on', nameTokens: 'ns.object', record }];
+  expect(named(read(new MemberGauges(settings()), members, jobs))).toEqual(['ns/a DeletionsHeld']);
+});
+
 test('wrong settings are refused, with the cause', () => {
   expect(() => settings('team=a')).toThrow(/MEMBER_LABELS: "team=a" is no label's key/);
   expect(() => settings('a.b,a-b')).toThrow(/would both be label_a_b/);
