@@ -121,10 +121,15 @@ test('a token from the released join keeps working, and --rotate replaces it und
   await until(() => expect(stack.client(released).get('/api/v1/namespaces')).rejects.toMatchObject({ code: 401 }));
 });
 
-test("neither a renewal after a restart, nor a user's replacing the Secret, causes a gap", async () => {
+test("neither a renewal, at its time or after a restart, nor a user's replacing the Secret, causes a gap", async () => {
   await shows('Synced', { status: 'True' });
   const gaps = await gapsDuring(async () => {
+    const first = await stored();
+    await age(7.5 - 4 / DAY);
+    await until(async () => (await stack.hub.get(`${MEMBERS}/edge`)).status.token.lastRenewalTime);
     const before = await stored();
+    expect(before).not.toBe(first);
+
     await provision.stop();
     await age(8);
     startProvision();

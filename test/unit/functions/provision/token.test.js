@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { ApiError } from 'clusterbus';
 import fc from 'fast-check';
 import { maintainToken } from '../../../../dist/functions/provision/token/maintain.js';
+import { checkTokens } from '../../../../dist/src/inspect/doctor/tokens.js';
 import { tokenProblem } from '../../../../dist/src/model/member-token.js';
 
 const DAY = 86_400_000;
@@ -157,4 +158,15 @@ test('with no run at all, a renewal shows as overdue, and then the token as expi
   const onDay = (day) => tokenProblem(cluster, Date.now() + day * DAY);
   expect([7, 8, 31].map((day) => onDay(day)?.reason)).toEqual([undefined, 'RenewalOverdue', 'Expired']);
   expect(onDay(31).message).toContain(REJOIN);
+});
+
+test('doctor gives one finding for each reason, with the member whose token ends first', async () => {
+  const refused = async (days, code) =>
+    (await run(secretOf(tokenOf({ age: days * DAY })), { member: refusing(code) })).cluster;
+  const members = [await refused(8, 403), await refused(9, 403), await refused(31, 401)];
+  members[1].metadata.name = 'soonest';
+  expect(checkTokens(members)).toMatchObject([
+    { message: expect.stringMatching(/1 member, .* expired at/), fix: expect.stringContaining(REJOIN) },
+    { message: expect.stringMatching(/2 members, such as fleet\/soonest/), fix: expect.stringContaining(REJOIN) },
+  ]);
 });
