@@ -9,6 +9,7 @@ export const MEMBER_PROBLEMS = [
   'BundlesUnhealthy',
   'DeletionsHeld',
   'Deleting',
+  'TokenNotRenewed',
   // These two come from run records.
   'FunctionFailing',
   'SendRefused',
@@ -25,6 +26,7 @@ const PROBLEM_UNLESS_TRUE = new Map<string, MemberProblem>([
   ['Synced', 'NotSynced'],
   ['WorkloadsHealthy', 'WorkloadsUnhealthy'],
   ['BundlesReady', 'BundlesUnhealthy'],
+  ['TokenRenewable', 'TokenNotRenewed'],
 ]);
 
 /** Returns `undefined` for a paused member: pausing is how to take one down without an alert. */

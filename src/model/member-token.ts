@@ -3,14 +3,20 @@ import type { MemberCluster } from '../api/member-cluster.js';
 /** A renewal that is this late is not merely waiting for its turn. */
 const LATE = 5 * 60_000;
 
+export const OVERDUE = 'RenewalOverdue';
+
+/** From this time on, the renewal of a member's token counts as overdue. */
+export function renewalDeadline({ metadata, status }: MemberCluster): number | undefined {
+  const due = status?.token?.renewalTime;
+  return due && !metadata.deletionTimestamp ? Date.parse(due) + LATE : undefined;
+}
+
 /**
  * What threatens a pushed member's token, with the fix. A renewal that nothing attempts writes no condition, so this
  * also reads the schedule.
  */
-export function tokenProblem(
-  { metadata, status }: MemberCluster,
-  now: number,
-): { reason: string; message: string } | undefined {
+export function tokenProblem(cluster: MemberCluster, now: number): { reason: string; message: string } | undefined {
+  const { metadata, status } = cluster;
   const condition = status?.conditions?.find(({ type }) => type === 'TokenRenewable');
   const { renewalTime, expirationTime } = status?.token ?? {};
   if (metadata.deletionTimestamp) return undefined;
@@ -20,9 +26,9 @@ export function tokenProblem(
     return { reason: 'Expired', message };
   }
   if (condition?.status === 'False') return { reason: condition.reason, message: condition.message };
-  if (!renewalTime || now < Date.parse(renewalTime) + LATE) return undefined;
+  if (now < (renewalDeadline(cluster) ?? Infinity)) return undefined;
   const message =
-    `The token expires at ${expirationTime ?? ''}, and nothing has tried its renewal, which was due at ${renewalTime}. ` +
+    `The token expires at ${expirationTime ?? ''}, and nothing has tried its renewal, which was due at ${renewalTime ?? ''}. ` +
     'The function that provisions members must run: "clusterbus doctor" checks it.';
-  return { reason: 'RenewalOverdue', message };
+  return { reason: OVERDUE, message };
 }

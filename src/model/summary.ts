@@ -36,6 +36,8 @@ export interface Summary {
   bundle?: BundleState;
   /** Set only on MemberClusters that are not paused, and only while metrics are on. */
   problems?: MemberProblems;
+  /** Set with `problems`, for a member whose token is to be renewed. */
+  renewalDeadline?: number;
   /** The `traceparent` of its last event, and of the last that changed `intent`. */
   trace?: { latest?: string; intent?: string };
 }

@@ -4,6 +4,7 @@ import { pruningIn } from '../../delivery/sender/pruning-state.js';
 import { refusedSends } from '../../delivery/sender/recorded-deliveries.js';
 import { recordsIn } from '../../model/batch.js';
 import { MEMBER_PROBLEMS, type MemberProblem } from '../../model/member-problems.js';
+import { OVERDUE } from '../../model/member-token.js';
 import { OWN_KIND } from '../../model/record.js';
 import { fromNameTokens } from '../../model/subjects.js';
 import type { Summary } from '../../model/summary.js';
@@ -15,7 +16,7 @@ import type { Job } from './scheduler/job.js';
 
 export interface FleetView {
   /** By their name tokens. */
-  members: ReadonlyMap<string, Pick<Summary, 'problems' | 'labels'>>;
+  members: ReadonlyMap<string, Pick<Summary, 'problems' | 'labels' | 'renewalDeadline'>>;
   jobs: Iterable<Job>;
   /** The names of the functions that are on MemberClusters. */
   onMembers: ReadonlySet<string>;
@@ -29,8 +30,11 @@ function findProblems({ members, jobs, onMembers, deliverers }: FleetView): Map<
   const add = (problem: MemberProblem, member: string, reason: string | undefined): void => {
     if (reason !== undefined && members.get(member)?.problems) found.get(problem)?.set(member, reason);
   };
-  for (const [member, { problems }] of members)
+  for (const [member, { problems, renewalDeadline = Infinity }] of members) {
+    // If a renewal was tried, the condition's reason replaces this one.
+    if (Date.now() >= renewalDeadline) add('TokenNotRenewed', member, OVERDUE);
     for (const problem of MEMBER_PROBLEMS) add(problem, member, problems?.[problem]);
+  }
   for (const whole of jobs) {
     for (const { job, record } of whole.record ? recordsIn(whole, whole.record, 0) : []) {
       if (record.failures > 0 && job.routeKey === OWN_KIND && onMembers.has(job.fn))

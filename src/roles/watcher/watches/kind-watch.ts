@@ -3,6 +3,7 @@ import { MemberCluster } from '../../../api/member-cluster.js';
 import { bundleStateOf } from '../../../model/bundle-state.js';
 import { timeAt } from '../../../model/expiry.js';
 import { problemsOf } from '../../../model/member-problems.js';
+import { renewalDeadline } from '../../../model/member-token.js';
 import { FUNCTION_LABEL } from '../../../model/owner-labels.js';
 import { type Dependency, dependencyKey } from '../../../model/record.js';
 import { token, toNameTokens } from '../../../model/subjects.js';
@@ -196,7 +197,10 @@ export class KindWatch {
     if (this.demand.times)
       summary.times = Object.fromEntries(this.demand.times.map((path) => [path, timeAt(object, path)]));
     if (this.id === BUNDLES) summary.bundle = bundleStateOf(object as FleetBundle, before?.bundle, performance.now());
-    if (this.id === MEMBERS && telemetry.meter) summary.problems = problemsOf(object as MemberCluster);
+    if (this.id === MEMBERS && telemetry.meter) {
+      summary.problems = problemsOf(object as MemberCluster);
+      summary.renewalDeadline = renewalDeadline(object as MemberCluster);
+    }
     const traceparent = this.announcer?.[type === 'DELETED' ? 'deleted' : 'present'](nameTokens, object, summary);
     if (traceparent) {
       this.lastTrace = { nameTokens, traceparent };

@@ -18,6 +18,7 @@ test.each([
     { NotReady: 'Why', NotSynced: 'Why' },
   ],
   [{ Ready: 'True', DeletionsHeld: 'True' }, { DeletionsHeld: 'Why' }],
+  [{ Ready: 'True', TokenRenewable: 'False' }, { TokenNotRenewed: 'Why' }],
   [{ Provisioned: 'True' }, { NotReady: 'NoReport' }],
   [{ Provisioned: 'False' }, { NotProvisioned: 'Why' }],
   [{}, { NotProvisioned: 'NoReport' }],
@@ -65,4 +66,10 @@ test('wrong settings are refused, with the cause', () => {
   expect(() => settings('team=a')).toThrow(/MEMBER_LABELS: "team=a" is no label's key/);
   expect(() => settings('a.b,a-b')).toThrow(/would both be label_a_b/);
   expect(() => settings('', '-1')).toThrow(/MEMBER_LIMIT: must be a number/);
+});
+
+test("a token's renewal that nothing has tried is a problem once it is overdue", () => {
+  const dueIn = (wait) => ({ problems: {}, renewalDeadline: Date.now() + wait });
+  const readings = read(new MemberGauges(settings()), { 'ns.late': dueIn(-1), 'ns.early': dueIn(3_600_000) });
+  expect(named(readings)).toEqual(['ns/late TokenNotRenewed']);
 });
