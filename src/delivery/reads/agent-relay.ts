@@ -16,7 +16,7 @@ interface Relayed {
   /** Whether the agent has been given the query. */
   started: boolean;
   silence: NodeJS.Timeout;
-  end(error?: unknown): void;
+  end(error?: Error): void;
 }
 
 /** The courier's side of reads through an agent. It trusts nothing that the agent says. */
@@ -35,14 +35,14 @@ export class AgentRelay {
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
       const id = randomUUID();
-      const onAbort = (): void => end(signal.reason);
+      const onAbort = (): void => end(signal.reason as Error);
       const silence = setTimeout(() => end(unavailable('its agent does not answer')), PATIENCE);
-      const end = (error?: unknown): void => {
+      const end = (error?: Error): void => {
         clearTimeout(silence);
         signal.removeEventListener('abort', onAbort);
         this.#reads.delete(id);
         if (error === undefined) resolve();
-        else reject(error as Error);
+        else reject(error);
       };
       signal.addEventListener('abort', onAbort);
       this.#reads.set(id, { query, result, started: false, silence, end });
@@ -66,7 +66,7 @@ export class AgentRelay {
       read?.silence.refresh();
       if (call.last) read?.end();
     } catch (error) {
-      read?.end(error);
+      read?.end(error as Error);
     }
     reply({ stop: this.#reads.has(call.id) ? [] : [call.id] });
   }

@@ -63,7 +63,10 @@ export function hearAboutReads(
       second = now;
       if (error || calls > CALLS_A_SECOND || message.data.length > LARGEST_CALL) return;
       const call = isReplyTo(member, message.reply) && decode(anyCall, message.data);
-      if (call) handle(call, (reply) => void (bus.nats.isClosed() || message.respond(JSON.stringify(reply))));
+      if (!call) return;
+      handle(call, (reply) => {
+        if (!bus.nats.isClosed()) message.respond(JSON.stringify(reply));
+      });
     },
   });
   signal.addEventListener('abort', () => subscription.unsubscribe());

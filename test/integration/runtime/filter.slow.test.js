@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { membersOf } from '../../support/members.js';
 import { useStack } from '../../support/stack.js';
 import { subscribe } from '../../support/subscriber.js';
 import { until } from '../../support/until.js';
@@ -73,6 +74,25 @@ test('G7: an object that leaves keeps the finalizer until it is finalized, and l
   await put('leaver', { class: 'a' });
   await reconciled('leaver');
   expect(await finalizersOf('leaver')).toEqual([FINALIZER]);
+});
+
+test('a run that takes its own object out of the filter is followed by the teardown, each time', async () => {
+  const members = membersOf(stack);
+  await Promise.all(['in', 'out'].map((name) => members.create(name, { agent: {} })));
+  for (const times of [1, 2]) {
+    await members.patch('in', { metadata: { labels: { wanted: 'true', batched: 'true' } } });
+    await until(async () => {
+      const { metadata, status } = await members.get('in');
+      expect(worker.logs.match(/tore down in\./g).length).toBeGreaterThanOrEqual(times);
+      expect([metadata.labels, metadata.finalizers]).toEqual([{ batched: 'true' }, undefined]);
+      expect(status.conditions.find(({ type }) => type === 'Served')).toMatchObject({
+        status: 'Unknown',
+        reason: 'FilteredOut',
+      });
+    });
+  }
+  await until(() => worker.logs.includes('batched in.'));
+  expect(worker.logs).not.toMatch(/(batched|tore down) out\./);
 });
 
 test('objects that leave while nothing runs are finalized, also by a new filter and on an emptied bus', async () => {

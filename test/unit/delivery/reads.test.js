@@ -1,4 +1,6 @@
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { gzipSync } from 'node:zlib';
 import { jest } from '@jest/globals';
 import { AgentRelay } from '../../../dist/src/delivery/reads/agent-relay.js';
@@ -27,6 +29,27 @@ describe('a result', () => {
     for (const bytes of [randomBytes(20), gzipSync('[1]\n'), gzipSync('{')])
       await expect(objectsIn(bytes)).rejects.toMatchObject({ reason: 'Unreadable' });
   });
+});
+
+test('G13: a list whose pages are too large for one answer is read again in smaller ones, and is whole', async () => {
+  const names = Array.from({ length: 300 }, (_, index) => `n${index}`);
+  const server = createServer(({ url }, response) => {
+    const { pathname, searchParams } = new URL(url, 'http://member');
+    response.setHeader('content-type', 'application/json');
+    if (pathname === '/api/v1')
+      return response.end(JSON.stringify({ resources: [{ name: 'nodes', kind: 'Node', namespaced: false }] }));
+    const from = Number(searchParams.get('continue') ?? 0);
+    const to = from + Number(searchParams.get('limit'));
+    const items = names.slice(from, to).map((name) => ({ metadata: { name, uid: name, resourceVersion: '1' } }));
+    const metadata = { resourceVersion: '1', ...(to < names.length && { continue: String(to) }) };
+    // The first page arrives, so it must be dropped when the list starts again.
+    const padding = from === 250 && to === 500 ? 'x'.repeat(17 * 2 ** 20) : '';
+    return response.end(JSON.stringify({ items, metadata, padding }));
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const [endpoint, result] = [{ server: `http://127.0.0.1:${server.address().port}` }, new ResultBuffer({})];
+  await readMember({ endpoint, silence: 40_000 }, QUERY, result, signal).finally(() => server.close());
+  expect((await objectsIn(result.part(0, result.size))).map(({ metadata }) => metadata.name)).toEqual(names);
 });
 
 describe("the courier's relay to an agent", () => {
