@@ -30,7 +30,7 @@ const line = (label: string, text: string, tone: Tone = 'plain', details: string
 });
 
 /** What sends the object, and how many members are in each state. */
-export function deliveryLines({ senders, notSent, members, counts, unsearched }: Whereabouts): Line[] {
+export function deliveryLines({ senders, notSent, counts, unsearched }: Whereabouts): Line[] {
   const tally = COPY_STATES.flatMap((state) =>
     counts[state] ? `${counts[state].toLocaleString('en')} ${COPY_WORDS[state][0]}` : [],
   );

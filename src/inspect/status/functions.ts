@@ -136,7 +136,10 @@ export function blockerOf(availability: Availability): string | undefined {
 }
 
 /** The same as a sentence, with the fix. `worker` is the argument of `clusterbus worker` that runs the function. */
-export function whyNotRunning(availability: Partial<Availability> & { name: string }, worker = availability.name) {
+export function whyNotRunning(
+  availability: Partial<Availability> & { name: string },
+  worker = availability.name,
+): string | undefined {
   const { name, paused, stalled, replicas, served, unresponsive, uncalled } = availability;
   if (paused) return `The function ${name} is paused: run "clusterbus resume ${name}".`;
   if (unresponsive) return `The worker of the function ${name} does not answer: restart it.`;

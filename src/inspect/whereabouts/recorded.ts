@@ -54,7 +54,12 @@ export function findingAt(state: DeliveryState, { position, request }: NonNullab
 }
 
 /** What one function has sent to each member of the object with this `objectKey`, by the member's name tokens. */
-export async function readRecorded(bus: Bus, fn: string, key: string, isJudged: boolean) {
+export async function readRecorded(
+  bus: Bus,
+  fn: string,
+  key: string,
+  isJudged: boolean,
+): Promise<Map<string, Recorded[]>> {
   const signal = AbortSignal.timeout(READ_RECORDS_TIMEOUT);
   const records = byObject(await unlessMissing(readRecords(bus, { fn, signal }), []));
   const states = [...records.values()].flatMap(({ record }) => [...currentDeliveries(record)]);
