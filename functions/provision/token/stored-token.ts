@@ -87,7 +87,7 @@ export function storedToken(secret: Secret, key: string): StoredToken | undefine
 }
 
 /** A merge patch that changes only the token, and fails if the Secret has changed since it was read. */
-export function replacement(secret: Secret, key: string, old: StoredToken, text: string, now: number) {
+export function replacement(secret: Secret, key: string, old: StoredToken, text: string, now: number): object {
   const record = { ...old.record, sha256: sha256(text), renewed: new Date(now).toISOString() };
   const kubeconfig = kubeconfigIn(secret, key).replaceAll(old.text, text);
   return {
