@@ -2,6 +2,8 @@
 // while the ConfigMap default/change-freeze exists. A query to Prometheus would go in the same place.
 import { ConfigMap, defineFunction, FleetBundle, skip } from 'clusterbus';
 
+const APPROVE = 'clusterbus.io/approve';
+
 export default defineFunction({
   name: 'approve-waves',
   on: FleetBundle,
@@ -12,14 +14,17 @@ export default defineFunction({
     if (bundle.metadata.labels?.['approved-by'] !== 'calendar') return skip('people approve this bundle');
     const wave = bundle.status?.waves?.find(({ phase }) => phase === 'AwaitingApproval');
     if (!wave?.approval) return skip('no wave waits for an approval');
-    if (bundle.metadata.annotations?.['clusterbus.io/approve'] === wave.approval) return skip('it is approved');
+    const given = bundle.metadata.annotations?.[APPROVE]?.split(',').map((token) => token.trim()) ?? [];
+    if (given.includes(wave.approval)) return skip('it is approved');
 
     // ConfigMaps are watched, so the end of the freeze causes another run.
     const freeze = await ctx.get(ConfigMap, 'change-freeze', { namespace: 'default' });
     if (freeze) return skip(`wave ${wave.name} waits for the end of the change freeze`);
 
     // The token fits only this wave of this revision, so an approval that comes late does no harm.
-    await ctx.patch(bundle, { metadata: { annotations: { 'clusterbus.io/approve': wave.approval } } });
+    // Approvals that people have given for later waves stay.
+    const ahead = given.filter((token) => bundle.status?.waves?.some(({ approval }) => approval === token));
+    await ctx.patch(bundle, { metadata: { annotations: { [APPROVE]: [...ahead, wave.approval].join(',') } } });
     await ctx.event('Normal', 'Approved', `Wave ${wave.name} may begin, since there is no change freeze.`);
     return undefined;
   },
