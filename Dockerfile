@@ -9,6 +9,7 @@ COPY tsconfig.json ./
 COPY scripts scripts
 COPY src src
 COPY functions functions
+COPY ui ui
 RUN npm run build
 
 # A stage of its own, so that a change to the source reuses it.
@@ -24,11 +25,10 @@ COPY --from=libraries /app/node_modules node_modules
 COPY --from=build /app/dist dist
 COPY package.json asyncapi.yaml LICENSE ./
 COPY proto proto
-COPY ui ui
 COPY examples examples
 COPY infra infra
 # COPY keeps the checkout's modes, which a strict umask closes to the image's user.
-RUN chmod -R a+rX package.json asyncapi.yaml LICENSE proto ui examples infra
+RUN chmod -R a+rX package.json asyncapi.yaml LICENSE proto examples infra
 # A new volume takes the mode of the folder that it is mounted on.
 RUN ln -s /app/dist/src/cli/main.js /usr/local/bin/clusterbus && mkdir -m 1777 /data
 USER 65532:65532

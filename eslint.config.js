@@ -18,9 +18,9 @@ export default defineConfig(
   },
   { files: ['ui/**'], languageOptions: { globals: globals.browser } },
   { files: ['test/**'], languageOptions: { globals: globals.jest } },
-  { files: ['**/*.ts'], extends: [ts.configs.strict] },
+  { files: ['**/*.{ts,tsx}'], extends: [ts.configs.strict] },
   {
-    files: ['src/**/*.ts', 'functions/**/*.ts', 'bench/**/*.ts'],
+    files: ['src/**/*.ts', 'functions/**/*.ts', 'bench/**/*.ts', 'ui/**/*.{ts,tsx}'],
     extends: [ts.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

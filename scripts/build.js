@@ -3,7 +3,10 @@
 import { spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, readdirSync, rmSync } from 'node:fs';
 
-const { status } = spawnSync(process.execPath, ['node_modules/typescript/bin/tsc'], { stdio: 'inherit' });
+const tsc = (project) =>
+  spawnSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', project], { stdio: 'inherit' }).status ?? 1;
+// The page runs in a browser, so it has other types. It is only checked here, and bundle.js compiles it.
+const status = tsc('.') || tsc('ui');
 
 for (const file of existsSync('dist') ? readdirSync('dist', { recursive: true }) : []) {
   const source = file.replace(/\.(d\.ts|js)$/, '.ts');
@@ -14,4 +17,4 @@ if (status === 0) {
   await import('./capabilities.js');
   await import('./bundle.js');
 }
-process.exitCode = status ?? 1;
+process.exitCode = status;

@@ -1,5 +1,6 @@
 // Bundles the compiled command, the SDK and the built-in functions into a few files in dist/bundle, because a role
 // spends most of its start finding and reading modules. Programs that import the package get the unbundled files.
+// The web page in ui/ is bundled into the same folder.
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { build } from 'esbuild';
@@ -29,7 +30,7 @@ const keepModuleUrls = {
   },
 };
 
-const { outputFiles, metafile } = await build({
+const program = await build({
   entryPoints: { program: 'dist/src/cli/run.js', sdk: 'dist/src/index.js' },
   outdir: BUNDLE,
   bundle: true,
@@ -47,8 +48,25 @@ const { outputFiles, metafile } = await build({
   logLevel: 'warning',
 });
 
+const page = await build({
+  entryPoints: ['ui/page.tsx', 'ui/page.css', 'ui/index.html', 'ui/icon.svg'],
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  outdir: BUNDLE,
+  bundle: true,
+  minify: true,
+  format: 'esm',
+  target: ['chrome111', 'firefox115', 'safari16.4'],
+  preserveSymlinks: true,
+  write: false,
+  metafile: true,
+  logLevel: 'warning',
+});
+
+const outputFiles = [...program.outputFiles, ...page.outputFiles];
 const libraries = new Set(
-  Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/(@.+?\/)?[^/]+/.exec(path)?.[0] ?? []),
+  Object.keys({ ...program.metafile.inputs, ...page.metafile.inputs }).flatMap(
+    (path) => /.*node_modules\/(@.+?\/)?[^/]+/.exec(path)?.[0] ?? [],
+  ),
 );
 const licences = [...libraries].sort().map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));

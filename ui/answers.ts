@@ -1,0 +1,1 @@
+export type * from '../src/cli/ui/answers.js';
