@@ -15,6 +15,7 @@ import { leavingOf, scopeOf } from './scope.js';
 import { sendingOf } from './sending-of.js';
 import { selectionOf } from './selection.js';
 import { type HubReader, readSources, type Sources } from './sources.js';
+import { standingsOn } from './standings.js';
 import { pruningVerdict, shareOf, type Verdict } from './verdict.js';
 
 /** What `fan-out` would ask of one member. */
@@ -89,5 +90,5 @@ async function gaps(hub: HubReader, propagation: Propagation, clusters: readonly
 const isLeaving = (propagation: Propagation, cluster: MemberCluster): boolean =>
   leavingOf(propagation, cluster) !== undefined;
 
-/** `clusterbus plan` and `release` call these. Their contract is `Preview` in src/runtime/loading/preview.ts. */
-export const preview = { selectsMember, isLeaving, forMember, heldOn, gaps, sendingOf };
+/** The commands and the page call these. Their contract is `Preview` in src/runtime/loading/preview.ts. */
+export const preview = { selectsMember, isLeaving, forMember, heldOn, gaps, sendingOf, standingsOn };

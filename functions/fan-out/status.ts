@@ -5,7 +5,8 @@ import { type Gap, memberGaps, sendsNothing } from './gaps.js';
 import { objectGaps } from './gaps-on-hub.js';
 import { fleetHealthOf } from './health.js';
 import { deletesOnRemoval } from './scope.js';
-import { selectionDigest, selectsMember } from './sending-rules.js';
+import { selectsMember } from './sending-rules.js';
+import { type Standing, standingsOn } from './standings.js';
 
 const NAMED = 5;
 const EVERYWHERE = { namespace: '*', shared: true };
@@ -25,27 +26,6 @@ function gatherChanges(ctx: Context<Propagation>, reason: string): Outcome | und
   const { at = 0, pause = 0 } = (ctx.memory ?? {}) as Memory;
   const wait = Math.min(pause, at + pause - Date.now());
   return wait > 0 ? requeue(wait, reason) : undefined;
-}
-
-/** A member's state as far as this Propagation's own objects go. */
-function stateOf(
-  cluster: MemberCluster,
-  name: string,
-  all: readonly Propagation[],
-): { state: 'synced' | 'pending' | 'failed' | 'offline'; message?: string } {
-  if (conditionOf(cluster, 'Ready')?.status === 'False') return { state: 'offline' };
-  const synced = conditionOf(cluster, 'Synced');
-  const { unsynced, selection } = cluster.status ?? {};
-  // Without `unsynced` the run itself has failed, and that concerns every Propagation.
-  const problem =
-    synced?.status === 'False'
-      ? unsynced
-        ? unsynced.find(({ propagation }) => propagation === name)
-        : synced
-      : undefined;
-  if (problem && problem.reason !== 'Pending') return { state: 'failed', message: problem.message };
-  const current = selection === selectionDigest(all.filter((each) => selectsMember(each, cluster)));
-  return { state: current && synced && !problem ? 'synced' : 'pending' };
 }
 
 /** Counts each Propagation's members from their status, and keeps a deleted one until its objects have left them. */
@@ -69,7 +49,7 @@ export const propagationStatus = defineFunction({
     const failures: { cluster: string; message: string }[] = [];
     const synced = new Set<MemberCluster>();
     for (const member of members) {
-      const { state, message = '' } = stateOf(member, name, propagations);
+      const { state, message = '' } = standingsOn(member, propagations)(name);
       counts[state]++;
       if (state === 'synced') synced.add(member);
       if (state !== 'failed' || failures.length === NAMED) continue;
@@ -106,7 +86,7 @@ const isLive = ({ metadata }: MemberCluster): boolean => !metadata.deletionTimes
 const textOf = (gaps: readonly Gap[]): string => gaps.map(({ message }) => message).join(' ');
 
 function summaryOf(
-  { synced, pending, failed, offline }: Record<ReturnType<typeof stateOf>['state'], number>,
+  { synced, pending, failed, offline }: Record<Standing['state'], number>,
   members: number,
   gaps: readonly Gap[],
 ): Report {

@@ -26,10 +26,14 @@ export function ObjectView({ address }: { address: Address }): VNode {
             {senders.length > 0 && (
               <p>
                 Sent by{' '}
-                {senders.map((sender, index) => (
-                  <span key={`${sender.kind} ${sender.name}`}>
+                {senders.map(({ kind, name }, index) => (
+                  <span key={`${kind} ${name}`}>
                     {index > 0 && ', '}
-                    <Link to={viewOf(sender)}>{`${sender.kind} ${sender.name}`}</Link>
+                    {kind === 'Function' ? (
+                      `${kind} ${name}`
+                    ) : (
+                      <Link to={viewOf({ kind, name })}>{`${kind} ${name}`}</Link>
+                    )}
                   </span>
                 ))}
                 .

@@ -12,7 +12,7 @@ export interface Note {
   tone: Tone;
 }
 
-const WAVE_PHASES: Record<WaveStatus['phase'], [words: string, tone: Tone]> = {
+export const WAVE_PHASES: Record<WaveStatus['phase'], [words: string, tone: Tone]> = {
   Pending: ['pending', 'plain'],
   AwaitingApproval: ['needs approval', 'waiting'],
   Progressing: ['under way', 'waiting'],

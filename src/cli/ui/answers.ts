@@ -158,7 +158,7 @@ export interface ObjectAnswer extends Dated {
   title: string;
   /** The object on the hub, if it has a timeline there. */
   timeline?: string;
-  senders: { kind: DeliveryKind; name: string }[];
+  senders: { kind: DeliveryKind | 'Function'; name: string }[];
   /** What holds for all members, such as why nothing sends it. */
   notes: string[];
   members: MemberList;

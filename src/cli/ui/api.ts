@@ -1,93 +1,164 @@
 import { Activity } from '../../inspect/activity.js';
 import type { Connections } from '../../inspect/connections.js';
-import { explainObject } from '../../inspect/explain/explanation.js';
-import { declaredKinds, findKind, type ServedKind } from '../../inspect/kinds.js';
-import { byCause } from '../../inspect/status/fleet.js';
-import { blockerOf } from '../../inspect/status/functions.js';
-import { LiveFleet } from '../../inspect/status/live-fleet.js';
-import { topicOf, type Traffic } from '../../inspect/traffic.js';
-import { UsageError } from '../../platform/errors.js';
-import { kindId } from '../../platform/kube/kind-name.js';
-import { formatName } from '../../platform/text/phrases.js';
+import { bundleContents, propagationContents } from '../../inspect/deliveries/contents.js';
+import { type Snapshot, Snapshots } from '../../inspect/deliveries/snapshot.js';
+import { heldProblemOf } from '../../inspect/status/fleet-state.js';
+import { rolloutProgress } from '../../model/rollout-progress.js';
+import { messageOf } from '../../platform/errors.js';
+import type { Reference } from '../../platform/kube/object.js';
+import { quoted } from '../../platform/text/phrases.js';
 import { clip } from '../../platform/text/text.js';
-import { parseTarget } from '../arguments.js';
-import { type ExplanationText, explanationText } from '../print/explanation-text.js';
-import { describe } from '../print/traffic-text.js';
+import { onSameHub } from '../rollout/target.js';
+import { feedItemOf, functionCard } from './activity.js';
+import type { BundleAnswer, ClustersAnswer, Dated, DeliveryAnswer, ObjectLinks, Overview } from './answers.js';
+import { KeptRead, KeptReads } from './kept-read.js';
+import { countStates, labelTexts, type ListQuery, memberList, worstFirst } from './member-list.js';
+import { NotFound } from './not-found.js';
+import { objectLinks } from './object-links.js';
+import { revisionNote, revisionsOf, wavesOf, wavesTitle } from './rollout.js';
+import { CLUSTER_COLUMNS, clusterRow, deliveryRow, memberRow } from './rows.js';
+import { bundleSettings, propagationSettings } from './settings.js';
 
-const MAX_CAUSES = 3;
+/** The least milliseconds between two reads: of the fleet, and of a list of objects, which costs the hub more. */
+const FLEET_PAUSE = 500;
+const CONTENTS_PAUSE = 15_000;
 
-function feedItemOf(traffic: Traffic): ReturnType<typeof describe> & { time: string; target: string } {
-  const { kind, group, ...namespacedName } = topicOf(traffic);
-  return {
-    time: traffic.time,
-    target: `${kind}${group && `.${group}`}/${formatName(namespacedName)}`,
-    ...describe(traffic),
-  };
-}
+const SLOW = 'The hub or the bus is slow to answer, so this may be out of date.';
 
-/** Formats what src/inspect finds for the page's requests. Only that page uses it: it is not a public API. */
+export type Query = ListQuery & { name?: string; of?: string };
+
+/** `context` is the kubeconfig's, which the commands that the page shows must name too. */
+export type PageConnections = Connections & { context?: string };
+
+/** Formats what src/inspect finds for the page's views of the fleet. Only that page uses it: it is not a public API. */
 export class Api {
-  readonly #fleet: LiveFleet;
+  readonly #snapshots: KeptRead<Snapshot>;
   readonly #activity = new Activity(feedItemOf);
-  readonly #kinds = new Map<string, ServedKind>();
+  readonly #contents: Record<'propagation' | 'bundle', KeptReads<Reference[]>>;
 
   constructor(
-    private readonly connections: Connections,
+    private readonly connections: PageConnections,
     signal: AbortSignal,
   ) {
-    this.#fleet = new LiveFleet(connections, { signal });
+    const snapshots = new Snapshots(connections, signal);
+    this.#snapshots = new KeptRead(() => snapshots.read(), FLEET_PAUSE);
+    const keep = (read: typeof bundleContents): KeptReads<Reference[]> =>
+      new KeptReads(async (name) => read(connections.hub, (await this.read()).snapshot, name), CONTENTS_PAUSE);
+    this.#contents = { propagation: keep(propagationContents), bundle: keep(bundleContents) };
     void this.#activity.collect(connections.bus, signal);
   }
 
-  async fleet(): Promise<object> {
-    const { clusters, bundles, functions, problems } = await this.#fleet.read();
-    // The page has no list of bundles, so those that need a person are among its problems.
-    const troubled = bundles.filter(({ health, held }) => health === 'failing' || held);
+  async read(): Promise<{ snapshot: Snapshot; dated: Dated; problems: string[] }> {
+    const { value: snapshot, stale: isLate, error } = await this.#snapshots.get();
+    const dated = { age: Date.now() - snapshot.currentAt, stale: isLate || !snapshot.isCurrent };
+    const lateness = error?.message ?? SLOW;
+    return { snapshot, dated, problems: [...(isLate ? [lateness] : []), ...snapshot.problems] };
+  }
+
+  async overview(): Promise<Overview> {
+    const { snapshot, dated, problems } = await this.read();
+    const heldProblem = heldProblemOf(snapshot.clusters);
     return {
+      ...dated,
+      hub: this.connections.hub.transport.server,
+      // Holds have a notice of their own.
+      problems: problems.filter((problem) => problem !== heldProblem),
+      holds: snapshot.holds.map((hold) => ({
+        ...hold,
+        command: onSameHub(`clusterbus release${hold.owner ? ` ${hold.owner.name}` : ''}`, this.connections),
+      })),
+      clusters: countStates(snapshot.clusters.map(clusterRow)),
+      propagations: snapshot.propagations
+        .map((each) => deliveryRow(each.propagation.metadata.name, each, each.members))
+        .sort((a, b) => worstFirst(a, b) || (a.name < b.name ? -1 : 1)),
+      bundles: snapshot.rollouts
+        .map(({ summary, bundle, members }) => ({
+          ...deliveryRow(summary.name, summary, members),
+          note: revisionNote(bundle),
+        }))
+        .sort(worstFirst),
+    };
+  }
+
+  async clusters(query: Query): Promise<ClustersAnswer> {
+    const { snapshot, dated } = await this.read();
+    return {
+      ...dated,
+      members: memberList(snapshot.clusters.map(clusterRow), CLUSTER_COLUMNS, query),
+      functions: snapshot.functions.map((each) => functionCard(each, this.#activity)),
+      feed: this.#activity.feed(),
+    };
+  }
+
+  async propagation({ name = '', ...query }: Query): Promise<DeliveryAnswer> {
+    const { snapshot, dated } = await this.read();
+    const found = snapshot.propagations.find(({ propagation }) => propagation.metadata.name === name);
+    if (!found) throw new NotFound(`There is no Propagation ${quoted(name)}.`);
+    const rows = found.members.map((member) => memberRow(member));
+    return {
+      ...dated,
+      summary: deliveryRow(name, found, found.members),
+      settings: propagationSettings(found.propagation),
+      objects: await this.#objectsOf('propagation', name),
+      members: memberList(rows, [], query),
+    };
+  }
+
+  async bundle({ name = '', ...query }: Query): Promise<BundleAnswer> {
+    const { snapshot, dated } = await this.read();
+    const found = snapshot.rollouts.find(({ summary }) => summary.name === name);
+    if (!found) throw new NotFound(`There is no FleetBundle ${quoted(name)}.`);
+    const { summary, bundle, members } = found;
+    const { command } = rolloutProgress(bundle);
+    const rows = members
+      .filter(({ wave }) => !query.wave || wave === query.wave)
+      .map((member) => memberRow(member, [member.wave ?? '', String(member.revision ?? '')]));
+    // The command is shown apart from the message.
+    const message = command ? summary.message.replace(` Run "${command}".`, '') : summary.message;
+    return {
+      ...dated,
+      summary: deliveryRow(name, { ...summary, message }, members),
+      command: command && onSameHub(command, this.connections),
+      wavesTitle: wavesTitle(bundle),
+      waves: wavesOf(bundle, members),
+      history: revisionsOf(bundle),
+      settings: bundleSettings(bundle),
+      objects: await this.#objectsOf('bundle', name),
+      members: { ...memberList(rows, ['Wave', 'Revision'], query), total: members.length },
+    };
+  }
+
+  /** The whole fleet in one answer. The page no longer asks for it, but a script may. */
+  async fleet(): Promise<object> {
+    const { snapshot, dated, problems } = await this.read();
+    // This answer has no list of bundles, so those that need a person are among its problems.
+    const troubled = snapshot.bundles.filter(({ health, held }) => health === 'failing' || held);
+    return {
+      ...dated,
       hub: this.connections.hub.transport.server,
       problems: [...problems, ...troubled.map(({ name, message }) => `FleetBundle ${name}: ${clip(message, 400)}`)],
-      clusters: clusters.map(({ namespace, name, health, message, driver, version, labels = {} }) => ({
+      clusters: snapshot.clusters.map(({ namespace, name, health, message, driver, version, labels }) => ({
         namespace,
         name,
         health,
         driver,
         version,
         message: clip(message, 240),
-        labels: Object.entries(labels).map(([key, value]) => `${key}=${value}`),
+        labels: labelTexts(labels),
       })),
-      functions: functions.map((each) => ({
-        name: each.name,
-        replicas: each.replicas,
-        queued: each.queued,
-        failing: each.failing.length,
-        obstacle: blockerOf(each),
-        causes: byCause(each.failing)
-          .slice(0, MAX_CAUSES)
-          .map(([first, ...others]) => ({
-            object: formatName(first),
-            target: first.mapped || first.batch ? undefined : `${each.on}/${formatName(first)}`,
-            others: others.length,
-            message: clip(first.message, 240),
-          })),
-        plots: this.#activity.plotsOf(each.name),
-      })),
+      functions: snapshot.functions.map((each) => functionCard(each, this.#activity)),
       feed: this.#activity.feed(),
     };
   }
 
-  /** Explains one object. `target` has the form that `clusterbus explain` takes. */
-  async explain(target: string): Promise<ExplanationText | undefined> {
-    const { kind: text, namespace, name } = parseTarget([target]);
-    const registrations = await this.#fleet.registrations();
-    const kind =
-      this.#kinds.get(text.toLowerCase()) ?? (await findKind(this.connections.hub, text, declaredKinds(registrations)));
-    this.#kinds.set(text.toLowerCase(), kind);
-    if (name === undefined || kind.namespaced !== (namespace !== undefined))
-      throw new UsageError(`give ${kindId(kind)}/${kind.namespaced ? 'NAMESPACE/' : ''}NAME`);
-    const explanation = await explainObject({ ...this.connections, registrations }, kind, { namespace, name });
-    // The page shows only objects that clusterbus has handled. It must not be a way to read the rest of the hub.
-    return explanation && explanation.timeline.length + explanation.functions.length > 0
-      ? explanationText(explanation)
-      : undefined;
+  /** A view does not wait for its list of objects, nor fail with it. */
+  async #objectsOf(kind: 'propagation' | 'bundle', name: string): Promise<ObjectLinks> {
+    try {
+      const kept = await this.#contents[kind].of(name).soon();
+      if (kept?.error) throw kept.error;
+      return kept ? objectLinks(kept.value) : { first: [], total: 0, problem: 'Reading…' };
+    } catch (error) {
+      return { first: [], total: 0, problem: `They cannot be listed: ${messageOf(error)}` };
+    }
   }
 }

@@ -1,21 +1,22 @@
 import { once } from 'node:events';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { extname } from 'node:path';
-import type { Connections } from '../../inspect/connections.js';
 import { messageOf, UsageError } from '../../platform/errors.js';
 import { stringifyJson } from '../../platform/text/exact-json.js';
-import { Api } from './api.js';
+import type { PageConnections } from './api.js';
+import { NotFound } from './not-found.js';
+import { type Routes, routesOf } from './routes.js';
 
 export const DEFAULT_PORT = 7480;
-const FILES = new URL('../../../../ui/', import.meta.url);
 
-const TYPES: Record<string, string> = {
-  '.html': 'text/html',
-  '.css': 'text/css',
-  '.js': 'text/javascript',
-  '.svg': 'image/svg+xml',
+/** The build bundles ui/ into these files of dist/bundle. */
+const BUNDLE = new URL('../../../bundle/', import.meta.url);
+const FILES = {
+  'index.html': 'text/html',
+  'page.css': 'text/css',
+  'page.js': 'text/javascript',
+  'icon.svg': 'image/svg+xml',
 };
 
 const HEADERS = {
@@ -48,7 +49,7 @@ const json = (value: object): PageResponse => ({ code: 200, type: 'application/j
 
 async function respond(
   { method, url = '', headers }: IncomingMessage,
-  api: Api,
+  routes: Routes,
   files: Map<string, PageResponse>,
 ): Promise<PageResponse> {
   if (!OWN_HOST.test(headers.host ?? '')) return errorResponse(403, 'Open this page as 127.0.0.1 or localhost.');
@@ -58,10 +59,14 @@ async function respond(
   if (file) return file;
   if (!['same-origin', 'none', undefined].includes(headers['sec-fetch-site']))
     return errorResponse(403, 'Only the page itself may ask.');
-  if (path === '/api/fleet') return json(await api.fleet());
-  if (path !== '/api/story') return errorResponse(404, 'There is no such page.');
-  const explanation = await api.explain(new URLSearchParams(query).get('of') ?? '');
-  return explanation ? json(explanation) : errorResponse(404, 'There is no such object, and no history of one.');
+  const route = routes.get(path);
+  if (!route) return errorResponse(404, 'There is no such page.');
+  return json(await route(Object.fromEntries(new URLSearchParams(query))));
+}
+
+function codeOf(error: unknown): number {
+  if (error instanceof NotFound) return 404;
+  return error instanceof UsageError ? 400 : 502;
 }
 
 /**
@@ -69,20 +74,20 @@ async function respond(
  * 0 means any. The page has no login, so it binds to loopback whatever CLUSTERBUS_HOST says.
  */
 export async function servePage(
-  connections: Connections,
+  connections: PageConnections,
   signal: AbortSignal,
   ports: number | readonly number[] = [DEFAULT_PORT, 0],
 ): Promise<string> {
   const files = new Map(
-    readdirSync(FILES).flatMap((name) => {
-      const type = TYPES[extname(name)];
-      return type ? [[`/${name}`, { code: 200, type, body: readFileSync(new URL(name, FILES)) }] as const] : [];
-    }),
+    Object.entries(FILES).map(([name, type]) => [
+      `/${name}`,
+      { code: 200, type, body: readFileSync(new URL(name, BUNDLE)) },
+    ]),
   );
-  const api = new Api(connections, signal);
+  const routes = routesOf(connections, signal);
   const server = createServer((request, response) => {
-    void respond(request, api, files)
-      .catch((error: unknown) => errorResponse(error instanceof UsageError ? 400 : 502, messageOf(error)))
+    void respond(request, routes, files)
+      .catch((error: unknown) => errorResponse(codeOf(error), messageOf(error)))
       .then(({ code, type, body }) => {
         const allow = code === 405 ? { allow: 'GET, HEAD' } : {};
         response.writeHead(code, { ...HEADERS, ...allow, 'content-type': `${type}; charset=utf-8` }).end(body);

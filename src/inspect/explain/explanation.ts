@@ -38,6 +38,7 @@ export interface Explanation extends KindName, NamespacedName, BundleFacts {
   /** ISO 8601: when it came into that state. */
   since?: string;
   generation?: number;
+  labels?: Record<string, string>;
   /** Its controlling owner as `Kind/name`, and the function that applies it. */
   owner?: string;
   appliedBy?: string;
@@ -148,6 +149,7 @@ export async function explainObject(
     state: object ? (deletionTimestamp ? 'deleting' : 'present') : wasOnHub ? 'deleted' : 'delivered',
     since: deletionTimestamp ?? creationTimestamp ?? (lastEvent?.type === 'deleted' ? lastEvent.time : undefined),
     generation,
+    labels,
     owner: owner && `${owner.kind}/${owner.name}`,
     appliedBy: labels?.[FUNCTION_LABEL],
     conditions,

@@ -28,6 +28,12 @@ interface Readings {
   namespace?: string;
 }
 
+export function heldProblemOf(clusters: ClusterSummary[]): string | undefined {
+  const held = clusters.filter((cluster) => cluster.held);
+  const commands = [...new Set(held.flatMap((cluster) => cluster.held ?? []).map(({ command }) => `"${command}"`))];
+  return held[0] && `Deletions are held on ${counted(held.length, 'member')}: see ${some(commands)}.`;
+}
+
 export function fleetStateOf(readings: Readings): FleetState {
   const { functions, blindSpots } = readings;
   const clusters = summarize(readings.clusters, functions, blindSpots);
@@ -35,15 +41,13 @@ export function fleetStateOf(readings: Readings): FleetState {
   const bundles = summarizeBundles(readings.bundles, { ...readings, doubt: blindSpots.watcher ?? unserved[0] });
 
   const silent = functions.filter(({ unresponsive }) => unresponsive).map(({ name }) => name);
-  const held = clusters.filter((cluster) => cluster.held);
-  const commands = [...new Set(held.flatMap((cluster) => cluster.held ?? []).map(({ command }) => `"${command}"`))];
   const problems = [
     ...readings.problems,
     blindSpots.watcher,
     ...unserved,
     ...clusters.flatMap(({ stale = {} }) => Object.values(stale)),
     silent[0] && `The worker of ${some(silent, 10)} is blocked or frozen. ${suspectsAmong(functions)}`,
-    held[0] && `Deletions are held on ${counted(held.length, 'member')}: see ${some(commands)}.`,
+    heldProblemOf(clusters),
   ];
   return { clusters, bundles, functions, problems: [...new Set(problems)].filter((each) => each !== undefined) };
 }

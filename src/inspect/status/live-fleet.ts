@@ -25,7 +25,7 @@ export type { FleetState };
 const MAX_BUS_READ_DELAY = 30_000;
 
 /** A kind's objects, kept up to date by a watch. */
-class WatchedKind<T extends KubeObject> {
+export class WatchedKind<T extends KubeObject> {
   objects = new Map<string, T>();
   /** Why the objects may be out of date. */
   error?: unknown;
@@ -86,6 +86,12 @@ export class LiveFleet {
   async registrations(): Promise<FunctionRegistration[]> {
     await this.#registrations.firstList;
     return [...this.#registrations.objects.values()].sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+  }
+
+  /** The objects behind the summaries, by their names. `isCurrent`: the hub and the bus can both be read. */
+  get watched(): { clusters: Map<string, MemberCluster>; bundles: Map<string, FleetBundle>; isCurrent: boolean } {
+    const isCurrent = !this.#hubProblem && !this.#fromBus.problem;
+    return { clusters: this.#clusters.objects, bundles: this.#bundles.objects, isCurrent };
   }
 
   /** As of the last `read`. */

@@ -1,4 +1,5 @@
 import type { BundleContent } from '../../api/bundle-content.js';
+import type { BundleRollout } from '../../api/bundle-rollout.js';
 import type { FleetBundle } from '../../api/fleet-bundle.js';
 import type { MemberCluster } from '../../api/member-cluster.js';
 import type { KindName } from '../../platform/kube/kind-name.js';
@@ -46,6 +47,17 @@ export interface BundlePreview {
   /** The deletions that each bundle holds on a member. */
   heldOn(hub: Pick<Context, 'get' | 'list'>, cluster: MemberCluster, inventory: Inventory): Promise<BundleHold[]>;
   selectsMember(bundle: FleetBundle, cluster: MemberCluster): boolean;
+  /** Each member that the bundle selects, with its wave and its state, as the bundle's status counts them. */
+  standingsIn(
+    bundle: FleetBundle,
+    rollout: BundleRollout | undefined,
+    clusters: readonly MemberCluster[],
+  ): {
+    cluster: MemberCluster;
+    wave: string;
+    state: 'healthy' | 'progressing' | 'waiting' | 'failed' | 'offline';
+    message?: string;
+  }[];
   /** What applying these would do. A bundle that replaces a stored one has that one's metadata. */
   forecast(
     hub: Pick<Context, 'get' | 'list'>,

@@ -56,6 +56,11 @@ export interface Preview {
     propagations: readonly Propagation[],
     object: KubeObject,
   ): Promise<{ copy?: Manifest; causes: string[] }>;
+  /** Gives the member's state for each Propagation that selects it, as that Propagation's status counts it. */
+  standingsOn(
+    cluster: MemberCluster,
+    all: readonly Propagation[],
+  ): (propagation: string) => { state: 'synced' | 'pending' | 'failed' | 'offline'; message?: string };
   /** A sentence for each part of the Propagation that matches nothing. */
   gaps(hub: HubReader, propagation: Propagation, clusters: readonly MemberCluster[]): Promise<string[]>;
 }

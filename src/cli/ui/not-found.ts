@@ -1,0 +1,2 @@
+/** The server answers this with 404. */
+export class NotFound extends Error {}
