@@ -3,7 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 /** A request waits this many milliseconds for a newer value, and then gets the last one. */
 const SHORT_WAIT = 300;
 /** It waits longer if the last one is stale, as after a time in which nobody asked. */
-const LONG_WAIT = 2000;
+const LONG_WAIT = 1200;
 /** How many milliseconds late a read may be before the last value is stale. */
 const GRACE = 5000;
 

@@ -51,7 +51,7 @@ export function memberList(members: readonly Member[], columns: string[], query:
     tone,
     labels: labelTexts(labels),
     cells,
-    message: clip(message, 300),
+    message: clip(message, 1000),
   }));
   const page = { number, last, from: skipped + 1, to: skipped + rows.length, of: chosen.length };
   return { total: members.length, search, states: countStates(found), columns, rows, page };

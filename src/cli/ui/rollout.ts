@@ -50,7 +50,7 @@ export function wavesOf({ spec, status }: FleetBundle, members: BundleMember[]):
     ];
     const [state, tone] = WAVE_PHASES[phase];
     // That a wave has passed is history. It is green only while its members are known to be well.
-    const isPast = tone === 'good' && !own.every(isWell);
+    const isPast = tone === 'good' && !(own.length > 0 && own.every(isWell));
     return {
       name,
       state,

@@ -1,5 +1,6 @@
 // Gives each state that src/inspect finds its tone, and puts members and deliveries into rows.
 import type { MemberState, Summary } from '../../inspect/deliveries/evidence.js';
+import { causeOfHold } from '../../inspect/deliveries/fleet-holds.js';
 import type { ClusterSummary } from '../../inspect/status/fleet.js';
 import { formatName } from '../../platform/text/phrases.js';
 import { clip } from '../../platform/text/text.js';
@@ -28,7 +29,11 @@ const toned = (state: keyof typeof TONES): State => ({ state, tone: TONES[state]
 export const CLUSTER_COLUMNS = ['Driver', 'Version'];
 
 export function clusterRow(cluster: ClusterSummary): Member {
-  const { health, labels, message, driver = '', version = '' } = cluster;
+  const { health, labels, held = [], driver = '', version = '' } = cluster;
+  // The notice above each view says how to release a hold.
+  const message = held.some((hold) => hold.message === cluster.message)
+    ? causeOfHold(cluster.message)
+    : cluster.message;
   return { name: formatName(cluster), ...toned(health), labels, message, cells: [driver, version] };
 }
 
@@ -40,5 +45,5 @@ export const countMembers = (members: MemberState[]): StateCount[] =>
   countStates(members.map(({ state }) => toned(state)));
 
 export function deliveryRow(name: string, { health, message }: Summary, members: MemberState[]): DeliveryRow {
-  return { name, ...toned(health), message: clip(message, 400), members: countMembers(members) };
+  return { name, ...toned(health), message: clip(message, 1000), members: countMembers(members) };
 }

@@ -2,6 +2,7 @@ import type { FleetBundle } from '../../api/fleet-bundle.js';
 import type { MemberCluster } from '../../api/member-cluster.js';
 import type { BundlePreview } from '../../runtime/loading/bundle-preview.js';
 import type { Evidence, MemberState } from './evidence.js';
+import { causeOfHold } from './fleet-holds.js';
 
 export interface BundleMember extends MemberState {
   /** Unset for a member that the bundle no longer selects. */
@@ -31,7 +32,7 @@ export function bundleMembers(
     const standing = selected.get(cluster);
     const member = { cluster, wave: standing?.wave, revision: (entry?.staysAt ?? entry)?.revision };
     if (entry?.held && standing?.state !== 'failed')
-      return { ...member, state: 'held', message: entry.heldMessage ?? '' };
+      return { ...member, state: 'held', message: causeOfHold(entry.heldMessage ?? '') };
     if (standing) {
       const { state, message = (state === 'healthy' && entry?.message) || USUAL_MESSAGES[state] } = standing;
       return evidence.doubt<BundleMember>({ ...member, state, message });

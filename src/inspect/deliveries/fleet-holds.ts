@@ -22,6 +22,9 @@ export function holdsOn(cluster: MemberCluster): HoldOnMember[] {
   );
 }
 
+/** A hold's message begins with a sentence that has its count and its cause. The rest says how to release it. */
+export const causeOfHold = (message: string): string => message.replace(/(?<=\.) .*/s, '');
+
 /** One entry for each Propagation or bundle that has deletions held. */
 export function fleetHolds(clusters: readonly MemberCluster[]): FleetHold[] {
   const byOwner = new Map<string | undefined, FleetHold>();

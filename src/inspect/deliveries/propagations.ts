@@ -3,7 +3,7 @@ import type { Propagation } from '../../api/propagation.js';
 import { counted, formatName } from '../../platform/text/phrases.js';
 import type { Preview } from '../../runtime/loading/preview.js';
 import { type Evidence, isWell, type MemberState, type Summary } from './evidence.js';
-import { holdsOn } from './fleet-holds.js';
+import { causeOfHold, holdsOn } from './fleet-holds.js';
 
 export interface PropagationSummary extends Summary {
   propagation: Propagation;
@@ -28,7 +28,7 @@ function stateOn(cluster: MemberCluster, name: string, standing?: Standing): Omi
   if (standing?.state === 'failed' || standing?.state === 'offline')
     return { state: standing.state, message: standing.message ?? '' };
   if (standing && workloads?.reason === 'Failed') return { state: 'unhealthy', message: workloads.message };
-  if (hold) return { state: 'held', message: hold.message };
+  if (hold) return { state: 'held', message: causeOfHold(hold.message) };
   if (removal?.state === 'Removing')
     return { state: 'removing', message: removal.message ?? 'Its objects are being deleted.' };
   if (!standing) return undefined;

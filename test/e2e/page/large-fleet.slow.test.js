@@ -55,7 +55,7 @@ test('the failing lead the list, which has pages that the keyboard can turn', as
   await site.phone.open();
   await site.each(async (tab) => {
     await tab.shows('.pager span', ['1–20 of 300']);
-    expect(new Set(Object.values(await tab.states()))).toEqual(new Set(['failing']));
+    await tab.shows('.members .badge', Array(20).fill('failing'));
     await tab.fits('large-fleet');
   });
   const { desktop: tab } = site;

@@ -16,7 +16,7 @@ const LABELS = {
 const all = (state) => ({ [EDGE]: state, [BERLIN]: state, [LISBON]: state });
 const [SHOP, AGENT] = ['?view=propagations&name=shop', '?view=bundles&name=log-agent'];
 
-const stack = useStack({ env: { CLUSTERBUS_BACKOFF_MIN: '1s' } });
+const stack = useStack();
 const fleet = useBundles(stack, {
   pushed: [EDGE],
   dialled: [BERLIN, LISBON],
@@ -48,7 +48,7 @@ beforeAll(async () => {
     stack.hub.patch(`${MEMBERS}/${name}`, { metadata: { labels: { ...LABELS[name], name: null } } }),
   );
   await stack.hub.post(NAMESPACES, { metadata: { name: 'payments', labels: { app: 'shop' } } });
-  for (const name of ['prices', 'old-a', 'old-b']) await stack.hub.post(configMaps('payments'), { metadata: { name } });
+  for (const name of ['prices', 'offers']) await stack.hub.post(configMaps('payments'), { metadata: { name } });
   await stack.hub.post(
     PROPAGATIONS,
     propagation('shop', {
@@ -57,7 +57,7 @@ beforeAll(async () => {
       namespaceSelector: { matchLabels: { app: 'shop' } },
       resources: [CONFIG_MAPS],
       prune: 'Resources',
-      pruneLimit: 1,
+      pruneLimit: 0,
     }),
   );
   await applyAgent('info');
@@ -70,10 +70,13 @@ describe('the clusters', () => {
     await site.each(async (tab) => {
       await tab.open();
       await tab.lists({ wrong: 'failing', awaited: 'pending', ...all('ready') });
-      expect(Object.keys(await tab.states())).toEqual(['wrong', 'awaited', EDGE, BERLIN, LISBON]);
+      await tab.shows(
+        '.members .name',
+        ['wrong', 'awaited', EDGE, BERLIN, LISBON].map((name) => `default/${name}`),
+      );
       await tab.shows('#live', ['live']);
       expect(await tab.text('#age')).toMatch(/^\d+ s old$/);
-      expect(await tab.green()).toContain('ready');
+      await until(async () => expect(await tab.green()).toContain('ready'));
       await tab.fits('clusters');
     });
   });
@@ -259,7 +262,7 @@ describe('a Propagation', () => {
     }
     await tab.lists({ ...all('delivered'), [LISBON]: 'not sent', wrong: 'not sent', awaited: 'not sent' });
     await phone.open(tab.address());
-    await phone.says(`.members tr:has-text("${LISBON}")`, /select/);
+    await phone.says(`.members tr:has-text("${LISBON}")`, 'clusterSelector');
     await site.each((each) => each.fits('object'));
 
     await site.each(async (each) => {
@@ -273,14 +276,14 @@ describe('a Propagation', () => {
   });
 
   test('held deletions are above every view, with a command that releases them', async () => {
-    await Promise.all(['old-a', 'old-b'].map((name) => stack.hub.delete(configMaps('payments', name))));
+    await stack.hub.delete(configMaps('payments', 'offers'));
     await site.each(async (tab) => {
       await tab.open();
       await tab.says('.hold', 'Deletions are held on 2 members for Propagation shop');
       await tab.fits('clusters-hold');
       await tab.press('.hold a');
       await tab.lists({ [EDGE]: 'held', [BERLIN]: 'held' });
-      expect(await tab.text('.hold')).toContain('ConfigMap payments/old-a');
+      expect(await tab.text('.hold')).toContain('ConfigMap payments/offers');
       await tab.fits('propagation-hold');
     });
     await runShown('.hold', '--yes');
@@ -296,7 +299,6 @@ describe('no false green', () => {
   const isWell = () => Promise.all([site.desktop.lists(synced, SLOWLY), site.phone.lists(all('healthy'), SLOWLY)]);
   const knowsNothing = () =>
     Promise.all([site.desktop.lists(unknown, SLOWLY), site.phone.lists(all('unknown'), SLOWLY)]);
-  const greenInView = async (tab) => (await tab.green()).filter((text) => text !== 'live');
   beforeAll(async () => {
     await Promise.all([site.desktop.open(SHOP), site.phone.open(AGENT)]);
     await isWell();
@@ -308,9 +310,9 @@ describe('no false green', () => {
       await fleet.roles[role].stop();
       await knowsNothing();
       await site.each(async (tab) => {
-        expect(await tab.text('.members')).toContain(role);
+        await tab.says('.members', role);
         await tab.shows('#live', ['degraded']);
-        expect(await greenInView(tab)).toEqual([]);
+        expect(await tab.green()).toEqual([]);
         await tab.fits(`no-${role}`);
       });
       fleet.start(role);
@@ -319,43 +321,53 @@ describe('no false green', () => {
     160_000,
   );
 
-  test('with an agent stopped, its member is not shown as well', async () => {
-    await fleet.roles[BERLIN].stop();
-    await site.desktop.lists({ ...synced, [BERLIN]: 'offline' }, SLOWLY);
-    await site.phone.lists({ ...all('healthy'), [BERLIN]: 'offline' });
-  });
+  describe('with an agent stopped', () => {
+    // Its silence runs out during the first of these tests.
+    beforeAll(() => fleet.roles[BERLIN].stop());
 
-  /** Each keeps its connections open, and answers nothing. */
-  const HUNG = {
-    "the page's server": [() => site.server.pid, 'offline', 'does not answer'],
-    'the hub': [() => stack.servers.apiServer.pid(), 'stale', 'The hub cannot be read'],
-    'the bus': [() => stack.servers.nats.pid(), 'stale', 'The bus cannot be read'],
-  };
-  test.each(Object.keys(HUNG))('while %s hangs, the view and an open timeline stay, marked as stale', async (name) => {
-    const [pidOf, badge, problem] = HUNG[name];
-    await site.desktop.open();
-    await site.phone.open(`#cluster/default/${EDGE}`);
-    await site.each((tab) => until(async () => expect(await tab.green()).toContain('ready')));
-    await site.phone.says('#explanation', 'held by provision');
-    const pid = await pidOf();
-    process.kill(pid, 'SIGSTOP');
-    try {
-      await site.each(async (tab) => {
-        await tab.shows('#live', [badge]);
-        await tab.says('#problems', problem);
-        await tab.says('main .last-known', /Last known state, \d+ s old/);
-        expect(await tab.green()).toEqual([]);
-        expect(await tab.states()).toHaveProperty(EDGE);
-        await tab.fits(`hung-${name.split(' ').at(-1)}`);
-      });
-      expect(await site.phone.text('dialog')).toMatch(/Last known state.*held by provision/s);
-    } finally {
-      process.kill(pid, 'SIGCONT');
-    }
-    await site.each((tab) => tab.shows('.last-known', []));
+    /** Each keeps its connections open, and answers nothing. */
+    const HUNG = {
+      "the page's server": [() => site.server.pid, 'offline', 'does not answer'],
+      'the hub': [() => stack.servers.apiServer.pid(), 'stale', 'The hub cannot be read'],
+      'the bus': [() => stack.servers.nats.pid(), 'stale', 'The bus cannot be read'],
+    };
+    test.each(Object.keys(HUNG))(
+      'while %s hangs, the view and an open timeline stay, marked as stale',
+      async (name) => {
+        const [pidOf, badge, problem] = HUNG[name];
+        await site.desktop.open();
+        await site.phone.open(`#cluster/default/${EDGE}`);
+        await site.each((tab) => until(async () => expect(await tab.green()).toContain('ready'), SLOWLY));
+        await site.phone.says('#explanation', 'held by provision');
+        const pid = await pidOf();
+        process.kill(pid, 'SIGSTOP');
+        try {
+          await site.each(async (tab) => {
+            await tab.shows('#live', [badge]);
+            await tab.says('#problems', problem);
+            await tab.says('main .last-known', /Last known state, \d+ s old/);
+            expect(await tab.green()).toEqual([]);
+            expect(await tab.states()).toHaveProperty(EDGE);
+            await tab.fits(`hung-${name.split(' ').at(-1)}`);
+          });
+          expect(await site.phone.text('dialog')).toMatch(/Last known state.*held by provision/s);
+        } finally {
+          process.kill(pid, 'SIGCONT');
+        }
+        await site.each((tab) => tab.shows('.last-known', []));
+      },
+    );
+
+    test('its member is not shown as well', async () => {
+      await Promise.all([site.desktop.open(SHOP), site.phone.open(AGENT)]);
+      await site.desktop.lists({ ...synced, [BERLIN]: 'offline' }, SLOWLY);
+      await site.phone.lists({ ...all('healthy'), [BERLIN]: 'offline' }, SLOWLY);
+    });
   });
 
   test('when its server has ended, an open timeline keeps its content', async () => {
+    await site.phone.press(`.members >> text=${EDGE}`);
+    await site.phone.says('#explanation', 'held by provision');
     expect(await site.server.stop()).toBe(0);
     await site.phone.says('dialog', /Last known state.*held by provision/s);
     await site.phone.shows('#live', ['offline']);
