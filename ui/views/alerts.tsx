@@ -6,9 +6,14 @@ import { Command } from '../parts/command.js';
 import { Link, viewOf } from '../parts/link.js';
 import { counted } from '../wording.js';
 
+/** After a restore of the hub, every Propagation and bundle may have a hold. */
+const MAX_HOLDS = 3;
+
+const isInView = ({ owner }: Hold, address: Address): boolean =>
+  !owner || (viewOf(owner).view === address.view && owner.name === address.name);
+
 function HoldNotice({ hold, address }: { hold: Hold; address: Address }): VNode {
   const { owner, members, example, command } = hold;
-  const isInView = !owner || (viewOf(owner).view === address.view && owner.name === address.name);
   return (
     <section class="notice waiting hold" aria-label="Held deletions">
       <p>
@@ -22,7 +27,7 @@ function HoldNotice({ hold, address }: { hold: Hold; address: Address }): VNode 
         . This command lists them, and asks before it releases them:
       </p>
       <Command text={command} />
-      {isInView && (
+      {isInView(hold, address) && (
         <p class="example">
           {example.member}: {example.message}
         </p>
@@ -40,18 +45,23 @@ export function Alerts({
   overview: Answer<Overview>;
 }): VNode {
   const problems = failure ? [failure.message] : (data?.problems ?? []);
+  const holds = (data?.holds ?? []).filter((hold, index) => index < MAX_HOLDS || isInView(hold, address));
+  const otherHolds = (data?.holds.length ?? 0) - holds.length;
   return (
     <>
-      <div id="problems" class="stack" role="alert">
+      <div id="problems" class="notice bad" role="alert">
         {problems.map((problem) => (
-          <p key={problem} class="notice bad">
-            {problem}
-          </p>
+          <p key={problem}>{problem}</p>
         ))}
       </div>
-      {data?.holds.map((hold) => (
+      {holds.map((hold) => (
         <HoldNotice key={`${hold.owner?.kind ?? ''} ${hold.command}`} hold={hold} address={address} />
       ))}
+      {otherHolds > 0 && (
+        <p class="notice waiting">
+          And {counted(otherHolds, 'other hold')}: <code>clusterbus release</code> lists them all.
+        </p>
+      )}
     </>
   );
 }

@@ -3,7 +3,7 @@ import type { Activity } from '../../inspect/activity.js';
 import { byCause } from '../../inspect/status/fleet.js';
 import { type FunctionStatus, noteOf } from '../../inspect/status/functions.js';
 import { topicOf, type Traffic } from '../../inspect/traffic.js';
-import { formatName } from '../../platform/text/phrases.js';
+import { formatName, some } from '../../platform/text/phrases.js';
 import { clip } from '../../platform/text/text.js';
 import { describe } from '../print/traffic-text.js';
 import type { FeedItem, FunctionCard } from './answers.js';
@@ -17,6 +17,18 @@ export function feedItemOf(traffic: Traffic): FeedItem {
     target: `${kind}${group && `.${group}`}/${formatName(namespacedName)}`,
     ...describe(traffic),
   };
+}
+
+/** One sentence for each fault that functions have, since only one view has their cards. */
+export function functionProblems(functions: FunctionStatus[]): string[] {
+  const names = new Map<string, string[]>();
+  for (const status of functions) {
+    const note = noteOf(status);
+    if (note?.fault) names.set(note.text, [...(names.get(note.text) ?? []), status.name]);
+  }
+  return [...names].map(
+    ([text, those]) => `Function${those.length > 1 ? 's' : ''} ${some(those, 6)}: ${clip(text, 240)}`,
+  );
 }
 
 export function functionCard(status: FunctionStatus, activity: Activity<FeedItem>): FunctionCard {

@@ -9,7 +9,7 @@ import type { Reference } from '../../platform/kube/object.js';
 import { quoted } from '../../platform/text/phrases.js';
 import { clip } from '../../platform/text/text.js';
 import { onSameHub } from '../rollout/target.js';
-import { feedItemOf, functionCard } from './activity.js';
+import { feedItemOf, functionCard, functionProblems } from './activity.js';
 import type { BundleAnswer, ClustersAnswer, Dated, DeliveryAnswer, ObjectLinks, Overview } from './answers.js';
 import { KeptRead, KeptReads } from './kept-read.js';
 import { countStates, labelTexts, type ListQuery, memberList, worstFirst } from './member-list.js';
@@ -62,7 +62,7 @@ export class Api {
       ...dated,
       hub: this.connections.hub.transport.server,
       // Holds have a notice of their own.
-      problems: problems.filter((problem) => problem !== heldProblem),
+      problems: [...problems.filter((problem) => problem !== heldProblem), ...functionProblems(snapshot.functions)],
       holds: snapshot.holds.map((hold) => ({
         ...hold,
         command: onSameHub(`clusterbus release${hold.owner ? ` ${hold.owner.name}` : ''}`, this.connections),

@@ -82,6 +82,7 @@ test('each function has its backlog, its latency and its failures by cause', asy
   await tab.says('[data-function=surveyor] .cause', / and 19 more: the quota of store-\d+ is used up/);
   await tab.says('[data-function=surveyor] .latency figcaption', /latency [\d.]+ m?s p95/);
   await tab.shows('[data-function=provision] .obstacle', ['no worker runs it']);
+  await tab.says('#problems', 'Function provision: no worker runs it');
   await until(async () => {
     expect(Number(await tab.text('[data-function=provision] .backlog b'))).toBeGreaterThanOrEqual(SIZE);
     for (const plot of ['[data-function=provision] .backlog', '[data-function=surveyor] .latency'])
