@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 
-/** A request waits this many milliseconds for a newer value, and then gets the last one. */
+/** The request that begins a read waits this many milliseconds for it, and then gets the last one. */
 const SHORT_WAIT = 300;
-/** It waits longer if the last one is stale, as after a time in which nobody asked. */
+/** Each waits longer if the last one is stale, as after a time in which nobody asked. */
 const LONG_WAIT = 1200;
 /** How many milliseconds late a read may be before the last value is stale. */
 const GRACE = 5000;
@@ -34,9 +34,11 @@ export class KeptRead<T> {
 
   /** The newest value, or `undefined` while the first read goes on. Rejects only if no read has ever succeeded. */
   async soon(): Promise<Kept<T> | undefined> {
-    if (Date.now() >= this.#due) this.#reading ??= this.#readAgain().finally(() => (this.#reading = undefined));
+    const begins = !this.#reading && Date.now() >= this.#due;
+    if (begins) this.#reading = this.#readAgain().finally(() => (this.#reading = undefined));
     const wait = this.#last && this.#isOverdue() ? LONG_WAIT : SHORT_WAIT;
-    await Promise.race([this.#reading, delay(wait, undefined, { ref: false })]);
+    if (begins || !this.#last || this.#isOverdue())
+      await Promise.race([this.#reading, delay(wait, undefined, { ref: false })]);
     const error = this.#error;
     if (!this.#last && error) throw error;
     if (!this.#last) return undefined;
