@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { type Address, currentAddress, go, hrefOf } from '../address.js';
-import type { DeliveryKind } from '../answers.js';
+import type { DeliveryKind, Sender } from '../answers.js';
 
 interface Props {
   to: Address;
@@ -29,3 +29,7 @@ export const viewOf = ({ kind, name }: { kind: DeliveryKind; name?: string }): A
   view: kind === 'Propagation' ? 'propagations' : 'bundles',
   name,
 });
+
+/** A function has no view of its own. */
+export const SenderLink = ({ kind, name }: Sender): VNode =>
+  kind === 'Function' ? <>the function {name}</> : <Link to={viewOf({ kind, name })}>{`${kind} ${name}`}</Link>;

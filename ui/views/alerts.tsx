@@ -3,14 +3,17 @@ import type { Address } from '../address.js';
 import type { Hold, Overview } from '../answers.js';
 import type { Answer } from '../live/use-answer.js';
 import { Command } from '../parts/command.js';
-import { Link, viewOf } from '../parts/link.js';
+import { SenderLink, viewOf } from '../parts/link.js';
 import { counted } from '../wording.js';
 
 /** After a restore of the hub, every Propagation and bundle may have a hold. */
 const MAX_HOLDS = 3;
 
-const isInView = ({ owner }: Hold, address: Address): boolean =>
-  !owner || (viewOf(owner).view === address.view && owner.name === address.name);
+/** A hold whose owner has no view belongs to the clusters' view. */
+function isInView({ owner }: Hold, { view, name }: Address): boolean {
+  if (!owner || owner.kind === 'Function') return view === undefined;
+  return viewOf({ kind: owner.kind }).view === view && owner.name === name;
+}
 
 function HoldNotice({ hold, address }: { hold: Hold; address: Address }): VNode {
   const { owner, members, example, command } = hold;
@@ -21,7 +24,7 @@ function HoldNotice({ hold, address }: { hold: Hold; address: Address }): VNode 
         {owner && (
           <>
             {' for '}
-            <Link to={viewOf(owner)}>{`${owner.kind} ${owner.name}`}</Link>
+            <SenderLink {...owner} />
           </>
         )}
         . This command lists them, and asks before it releases them:

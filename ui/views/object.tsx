@@ -3,7 +3,7 @@ import type { Address } from '../address.js';
 import type { ObjectAnswer } from '../answers.js';
 import { Live } from '../live/live.js';
 import { useAnswer } from '../live/use-answer.js';
-import { Link, timelineOf, viewOf } from '../parts/link.js';
+import { Link, SenderLink, timelineOf } from '../parts/link.js';
 import { listParameters, Members } from '../parts/members.js';
 
 /** The first answer reads each member's inventory. */
@@ -29,11 +29,7 @@ export function ObjectView({ address }: { address: Address }): VNode {
                 {senders.map(({ kind, name }, index) => (
                   <span key={`${kind} ${name}`}>
                     {index > 0 && ', '}
-                    {kind === 'Function' ? (
-                      `${kind} ${name}`
-                    ) : (
-                      <Link to={viewOf({ kind, name })}>{`${kind} ${name}`}</Link>
-                    )}
+                    <SenderLink kind={kind} name={name} />
                   </span>
                 ))}
                 .

@@ -46,9 +46,15 @@ export interface MemberList {
 
 export type DeliveryKind = 'Propagation' | 'FleetBundle';
 
+/** What sends objects to members. */
+export interface Sender {
+  kind: DeliveryKind | 'Function';
+  name: string;
+}
+
 export interface Hold {
   /** Unset if the members do not say whose deletions they are. */
-  owner?: { kind: DeliveryKind; name: string };
+  owner?: Sender;
   members: number;
   /** What one of those members says. */
   example: { member: string; message: string };
@@ -158,7 +164,7 @@ export interface ObjectAnswer extends Dated {
   title: string;
   /** The object on the hub, if it has a timeline there. */
   timeline?: string;
-  senders: { kind: DeliveryKind | 'Function'; name: string }[];
+  senders: Sender[];
   /** What holds for all members, such as why nothing sends it. */
   notes: string[];
   members: MemberList;

@@ -2,8 +2,9 @@ import type { MemberCluster } from '../../api/member-cluster.js';
 import type { Propagation } from '../../api/propagation.js';
 import { counted, formatName } from '../../platform/text/phrases.js';
 import type { Preview } from '../../runtime/loading/preview.js';
+import { heldDeletionsOf } from '../status/deletions.js';
 import { type Evidence, isWell, type MemberState, type Summary } from './evidence.js';
-import { causeOfHold, holdsOn } from './fleet-holds.js';
+import { causeOfHold } from './fleet-holds.js';
 
 export interface PropagationSummary extends Summary {
   propagation: Propagation;
@@ -21,8 +22,8 @@ function stateOn(cluster: MemberCluster, name: string, standing?: Standing): Omi
     entries.find(({ propagation }) => propagation === name);
   const { unhealthy, blockedDeletions, removals } = cluster.status ?? {};
   const [workloads, blocked, removal] = [own(unhealthy), own(blockedDeletions), own(removals)];
-  const hold = holdsOn(cluster).find(({ owner }) =>
-    owner ? owner.kind === 'Propagation' && owner.name === name : standing,
+  const hold = heldDeletionsOf(cluster).find(
+    ({ kind, names }) => kind === 'Propagation' && (names.length > 0 ? names.includes(name) : standing),
   );
 
   if (standing?.state === 'failed' || standing?.state === 'offline')

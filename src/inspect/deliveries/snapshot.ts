@@ -94,7 +94,7 @@ export class Snapshots {
         const members = bundleMembers(bundle, memberClusters, standings, bundleEvidence);
         return { summary: bundleEvidence.doubtSummary(summary, members), bundle, members };
       }),
-      holds: fleetHolds(memberClusters),
+      holds: fleetHolds(state.clusters),
       memberClusters,
       registrations,
       isCurrent,

@@ -5,6 +5,7 @@ import { Evidence } from '../../../dist/src/inspect/deliveries/evidence.js';
 import { fleetHolds } from '../../../dist/src/inspect/deliveries/fleet-holds.js';
 import { summarizePropagations } from '../../../dist/src/inspect/deliveries/propagations.js';
 import { NO_BLIND_SPOTS } from '../../../dist/src/inspect/status/blind-spots.js';
+import { summarize } from '../../../dist/src/inspect/status/fleet.js';
 
 const SHOP = { metadata: { name: 'shop', uid: 'u', generation: 1 }, spec: { clusterNamespaces: ['fleet'] } };
 const SEEING = new Evidence(NO_BLIND_SPOTS, undefined);
@@ -65,12 +66,14 @@ test('a bundle lists a member that it no longer selects while deletions are held
 });
 
 test('holds are counted for each owner, without those that are released', () => {
-  const holds = fleetHolds([
-    cluster({ conditions: [HELD], heldPropagations: ['shop'], bundles: [{ name: 'shop', held: true }] }),
-    cluster({ conditions: [HELD], heldPropagations: ['shop'] }),
-    cluster({ conditions: [{ ...HELD, reason: 'Releasing' }], heldPropagations: ['shop'] }),
-    cluster({ conditions: [HELD] }),
-  ]);
+  const holds = fleetHolds(
+    summarize([
+      cluster({ conditions: [HELD], heldPropagations: ['shop'], bundles: [{ name: 'shop', held: true }] }),
+      cluster({ conditions: [HELD], heldPropagations: ['shop'] }),
+      cluster({ conditions: [{ ...HELD, reason: 'Releasing' }], heldPropagations: ['shop'] }),
+      cluster({ conditions: [HELD] }),
+    ]),
+  );
   expect(holds.map(({ owner, members }) => [owner?.kind, members])).toEqual([
     ['Propagation', 2],
     ['FleetBundle', 1],
