@@ -25,7 +25,7 @@ export { compileExpression, type Expression } from './platform/cel/expression.js
 export { PermanentError } from './platform/errors.js';
 export { ApiError } from './platform/kube/api-error.js';
 export { splitByAuthor } from './platform/kube/authorship.js';
-export { defineFunction, type FunctionDefinition } from './sdk/function.js';
+export { defineFunction, type FunctionDefinition, watching } from './sdk/function.js';
 export { defineKind, type Kind, type ObjectOf } from './sdk/kind.js';
 export type { MemberReader } from './sdk/member.js';
 export { deriveName } from './sdk/names.js';
@@ -35,4 +35,5 @@ export { diagnosePods } from './sdk/pods.js';
 export { type LabelSelector, selects } from './platform/kube/selector.js';
 export { stableHash } from './sdk/stable-hash.js';
 export type { Step } from './sdk/step.js';
+export type { BodyOf } from './sdk/writes.js';
 export { type HubEvent, subscribe, type Subscription, type TaskMessage } from './roles/subscriber/index.js';

@@ -7,6 +7,7 @@ import type { Delivery, Inventory, SendOptions } from './delivery.js';
 import type { Driver } from './driver.js';
 import type { Kind } from './kind.js';
 import type { MemberReader } from './member.js';
+import type { Body, KnownFields, Named, OwnedKind, Patch, StatusPatch } from './writes.js';
 
 /** Each field given replaces the one in the status, and `undefined` removes it. Conditions merge by type. */
 export type StatusUpdate<T> = (T extends { status?: infer Status }
@@ -48,22 +49,36 @@ export interface Connection {
   request<T = unknown>(method: string, path: string, options?: { body?: unknown; contentType?: string }): Promise<T>;
 }
 
-/** How a function reads and writes during a run. Once `signal` has aborted, every new call is refused. */
-export interface Context<T extends KubeObject = KubeObject> {
+/**
+ * How a function reads and writes during a run. Once `signal` has aborted, every new call is refused.
+ * `Owned` has the ids of the kinds in `owns`, such as `'Deployment.apps'`. By default any kind is taken to be there.
+ */
+export interface Context<T extends KubeObject = KubeObject, Owned extends string = string> {
   /**
    * Server-side apply of a child, of a kind in `owns`: in the object's namespace, and owned by it.
    * It costs no request if neither the manifest nor the child has changed, so it returns no more than a reference.
    * With `owned: false` the child has no owner reference: it is repaired and pruned as any other, but outlives
    * the object unless `finalize` deletes it.
    */
+  apply<O extends KubeObject, Id extends string, Given extends Body<O>>(
+    kind: OwnedKind<O, Id, Owned>,
+    body: Given & KnownFields<Given, Body<O>>,
+    options?: { owned?: boolean },
+  ): Promise<Reference>;
+  /** The same for a whole manifest, whose kind and fields the compiler does not check. */
   apply(manifest: Manifest, options?: { owned?: boolean }): Promise<Reference>;
   /**
    * Makes a child unless it exists, and returns it as the hub has it. It is owned, and a change to it causes a run, but
    * it is never updated or pruned. Once it is deleted, only another call of `create` makes it again.
    */
+  create<O extends KubeObject, Id extends string, Given extends Body<O>>(
+    kind: OwnedKind<O, Id, Owned>,
+    body: Given & KnownFields<Given, Body<O>>,
+  ): Promise<O>;
+  /** The same for a whole manifest, whose kind and fields the compiler does not check. */
   create(manifest: Manifest): Promise<KubeObject>;
   /** The object's children of a kind in `owns`, created or applied, as the hub has them now. The oldest is first. */
-  children<O extends KubeObject>(kind: Kind<O>): Promise<O[]>;
+  children<O extends KubeObject, Id extends string = string>(kind: OwnedKind<O, Id, Owned>): Promise<O[]>;
   /** Keeps a child from being pruned, although this run does not apply it. */
   keep(kind: KindName, name: string, options?: { namespace?: string }): void;
 
@@ -82,11 +97,23 @@ export interface Context<T extends KubeObject = KubeObject> {
    * With `metadata.resourceVersion` in the patch, it fails with 409 if the object has changed since.
    * It cannot write a status: use `status` or `patchStatus`.
    */
+  patch<O extends KubeObject, Given extends Patch<O>>(
+    kind: Kind<O>,
+    target: Named,
+    patch: Given & KnownFields<Given, Patch<O>>,
+  ): Promise<O>;
+  /** The same without the kind, so that the compiler does not check the patch. */
   patch<O extends Reference>(target: O, patch: object): Promise<O & KubeObject>;
   /**
    * A JSON merge patch of another object's status, so a list such as `conditions` is replaced whole.
    * If `target` has a UID, it never changes a newer object of the same name.
    */
+  patchStatus<O extends KubeObject, Given extends StatusPatch<O>>(
+    kind: Kind<O>,
+    target: Named,
+    fields: Given & KnownFields<Given, StatusPatch<O>>,
+  ): Promise<O>;
+  /** The same without the kind, so that the compiler does not check the fields. */
   patchStatus<O extends Reference>(target: O, fields: object): Promise<O & KubeObject>;
   /** Deletes an object. It is not an error if the object is already gone, or has another UID. */
   delete(target: Reference): Promise<void>;
@@ -111,7 +138,7 @@ export interface Context<T extends KubeObject = KubeObject> {
    * The kind as the hub serves it, with its version, plural and scope. `undefined` if it is not served;
    * if it is watched, its first object then causes another run.
    */
-  discover<O extends KubeObject>(kind: Kind<O>): Promise<Kind<O> | undefined>;
+  discover<O extends KubeObject, Id extends string = string>(kind: Kind<O, Id>): Promise<Kind<O, Id> | undefined>;
   /** Treats a kind as if it were in `watches`, for what this run reads from here on. */
   watch(kind: KindName): void;
 

@@ -5,7 +5,7 @@ import type { KubeObject } from '../platform/kube/object.js';
 import { checked, handler, nameSchema } from './checked.js';
 import type { Context } from './context.js';
 import { type Filter, filterSchema } from './filter.js';
-import { type Kind, kindSchema } from './kind.js';
+import { type IdOf, type Kind, kindSchema } from './kind.js';
 import type { Outcome } from './outcome.js';
 import type { Step } from './step.js';
 
@@ -18,13 +18,15 @@ export interface Target {
   namespace?: string;
 }
 
+type MapContext = Pick<Context, 'get' | 'list' | 'log' | 'signal'>;
+
 export interface Watch<W extends KubeObject = KubeObject> {
   kind: Kind<W>;
   /**
    * Returns the objects to run when `object` changes or is deleted. Those that it returned last time are run too.
    * Without `map`, a change runs the objects whose last run read `object`, or listed its kind.
    */
-  map?(object: W, ctx: Pick<Context, 'get' | 'list' | 'log' | 'signal'>): Target[] | Promise<Target[]>;
+  map?(object: W, ctx: MapContext): Target[] | Promise<Target[]>;
   /** Publish whole objects in the kind's events, not just their metadata. Never for Secrets. */
   whole?: boolean;
 }
@@ -36,7 +38,7 @@ export interface Permission {
   verbs: string[];
 }
 
-export interface FunctionDefinition<T extends KubeObject = KubeObject> {
+export interface FunctionDefinition<T extends KubeObject = KubeObject, Owned extends string = string> {
   /** A DNS label. It names the function's finalizer, its registration and its work on the bus. */
   name: string;
   on: Kind<T>;
@@ -83,11 +85,11 @@ export interface FunctionDefinition<T extends KubeObject = KubeObject> {
   batch?: boolean;
   /** The function gets the drivers that its worker has loaded, through `ctx.driver`. */
   usesDrivers?: boolean;
-  reconcile?(object: T, ctx: Context<T>): Result | Promise<Result>;
+  reconcile?(object: T, ctx: Context<T, Owned>): Result | Promise<Result>;
   /** In place of `reconcile`: an ordered pipeline. */
-  steps?: readonly Step<T>[];
+  steps?: readonly Step<T, Owned>[];
   /** Cleans up before the object is deleted. With `steps`, it runs after the steps' own `finalize`. */
-  finalize?(object: T, ctx: Context<T>): Result | Promise<Result>;
+  finalize?(object: T, ctx: Context<T, Owned>): Result | Promise<Result>;
   /** Says which objects need cleanup. Any other has no finalizer, and is deleted without `finalize`. Default: all. */
   finalizeIf?(object: T): boolean;
 }
@@ -175,6 +177,22 @@ const batchSchema = functionSchema.extend({
   finalizeIf: notInBatches,
 });
 
+type Mapper<W extends KubeObject> = (object: W, ctx: MapContext) => Target[] | Promise<Target[]>;
+
+/** Kinds whose fields are all optional pass for each other, so the parameter's fields are compared too. */
+type TakesKind<Map extends Mapper<W>, W extends KubeObject> = keyof Parameters<Map>[0] extends keyof W
+  ? unknown
+  : { mapIsForAnotherKind: never };
+
+/** An entry of `watches` with a `map`, whose parameter gets the type of the kind's objects. */
+export function watching<W extends KubeObject, Map extends Mapper<W>>(
+  kind: Kind<W>,
+  map: Map & TakesKind<Map, W>,
+  options?: Pick<Watch, 'whole'>,
+): Watch<W> {
+  return { ...options, kind, map };
+}
+
 /** An entry of `watches` in its long form. */
 export function asWatch(entry: Kind<KubeObject> | Watch): Watch {
   return typeof entry?.kind === 'object' ? (entry as Watch) : { kind: entry as Kind<KubeObject> };
@@ -186,7 +204,13 @@ export function kindsOf({ on, owns = [], watches = [] }: FunctionDefinition): Ki
 }
 
 /** Checks a function's definition. It starts nothing: a worker runs what a file exports by default. */
-export function defineFunction<T extends KubeObject>(definition: FunctionDefinition<T>): FunctionDefinition<T> {
+export function defineFunction<
+  T extends KubeObject,
+  // Without `owns`, no kind is owned. But a caller that states `T` turns inference off, and then any kind may be.
+  // `Inferred` tells the two apart.
+  Inferred = unknown,
+  Owns extends Kind<KubeObject> = unknown extends Inferred ? Kind<KubeObject> : never,
+>(definition: FunctionDefinition<T, IdOf<Owns>> & { on: Inferred; owns?: readonly Owns[] }): FunctionDefinition<T> {
   if (definition?.filter?.namespaces && definition.on?.scope === 'Cluster') {
     const fix = 'use filter.selector. Each Namespace has the label kubernetes.io/metadata.name';
     throw new TypeError(`defineFunction: filter.namespaces: a ${definition.on.kind} is in no namespace, so ${fix}`);

@@ -55,6 +55,8 @@ export interface Kind<T extends KubeObject = UntypedObject, Id extends string = 
 /** The type of a kind's objects: `ObjectOf<typeof MemberCluster>`. */
 export type ObjectOf<K> = K extends Kind<infer T> ? T : never;
 
+export type IdOf<K> = K extends Kind<KubeObject, infer Id> ? Id : never;
+
 export interface TypedObject<Spec, Status> extends KubeObject {
   spec: Spec;
   status?: Partial<Status> & { conditions?: Condition[] };

@@ -124,7 +124,7 @@ export class Reader {
     return items as readonly O[];
   }
 
-  async discover<O extends KubeObject>(kind: Kind<O>): Promise<Kind<O> | undefined> {
+  async discover<O extends KubeObject, Id extends string>(kind: Kind<O, Id>): Promise<Kind<O, Id> | undefined> {
     try {
       const { apiVersion, plural, namespaced } = await this.#require(kind);
       return { ...kind, apiVersion, plural, scope: namespaced ? 'Namespaced' : 'Cluster' };

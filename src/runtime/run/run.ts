@@ -7,7 +7,7 @@ import { parseTenantKubeconfig } from '../../platform/auth/tenant-kubeconfig.js'
 import { PermanentError } from '../../platform/errors.js';
 import type { KindName } from '../../platform/kube/kind-name.js';
 import { MEMBER_LIMITS } from '../../platform/kube/limits.js';
-import type { KubeObject, Reference } from '../../platform/kube/object.js';
+import type { Manifest, Reference } from '../../platform/kube/object.js';
 import { Transport } from '../../platform/kube/transport.js';
 import { parseJson, stringifyJson } from '../../platform/text/exact-json.js';
 import { digest } from '../../platform/text/json.js';
@@ -18,6 +18,7 @@ import { Children } from '../context/children.js';
 import { functionTime } from '../context/clock.js';
 import { createChild, listChildren } from '../context/created-children.js';
 import { hold } from '../context/holds.js';
+import { kindFirst } from '../context/kind-first.js';
 import { PendingCalls } from '../context/pending-calls.js';
 import { Reader, type Tracking } from '../context/reader.js';
 import { ReconciledObject } from '../context/reconciled-object.js';
@@ -76,18 +77,20 @@ export class Run {
     this.memory = previous?.memory;
 
     this.context = {
-      apply: (manifest, options) =>
+      apply: kindFirst((manifest: Manifest, options?: { owned?: boolean }) =>
         this.calls.track(() => {
           secrets.collect(manifest);
           return children.apply(manifest, options);
         }),
-      create: (manifest) =>
+      ),
+      create: kindFirst((manifest: Manifest) =>
         this.calls.track(async () => {
           secrets.collect(manifest);
           const child = await createChild(scope, children, tracker, manifest);
           secrets.collect(child);
           return child;
         }),
+      ),
       children: async <O>(kind: KindName) => {
         steps.neverSkip();
         const found = await listChildren(scope, children, tracker, kind);
@@ -100,15 +103,17 @@ export class Run {
       event: (type, reason, message) => this.calls.track(() => reconciled.event(type, reason, message)),
       get: (kind, name, options) => reader.get(kind, name, options),
       list: (kind, options) => reader.list(kind, options),
-      patch: <O>(target: O & Parameters<Writer['patch']>[0], patch: object) =>
+      patch: kindFirst((target: Reference, patch: object) =>
         this.calls.track(async () => {
           secrets.collect(target, patch);
           const patched = await writer.patch(target, patch);
           secrets.collect(patched);
-          return patched as O & typeof patched;
+          return patched;
         }),
-      patchStatus: <O>(target: O & Reference, fields: object) =>
-        this.calls.track(async () => (await writer.patchStatus(target, fields)) as O & KubeObject),
+      ),
+      patchStatus: kindFirst((target: Reference, fields: object) =>
+        this.calls.track(() => writer.patchStatus(target, fields)),
+      ),
       delete: (target) => this.calls.track(() => writer.delete(target)),
       adopt: (target, options) => this.calls.track(() => writer.adopt(target, options)),
       hold: (kind, name, options) => this.calls.track(() => hold(scope, reader, tracker, kind, name, options)),
