@@ -61,6 +61,14 @@ program
   .option('--dir <folder>', 'where to write it (default: its name)')
   .action(async (name: string, flags: object) => (await import('./new.js')).scaffold(name, flags));
 
+program
+  .command('types')
+  .description('Print a TypeScript module with the kinds of CRDs, from files or from a cluster.')
+  .argument('[file...]', 'files or folders with CRDs, or - for standard input (default: ask the cluster)')
+  .option('--crd <name>', 'only this CRD, kind or group (can be repeated)', collect)
+  .option('--context <name>', "the cluster's context in the kubeconfig")
+  .action(async (files: string[], flags: object) => (await import('./types.js')).types(files, flags));
+
 hubCommand('watcher', "Publish the hub's changes to the bus, and queue the functions' work.")
   .option('--adopt-bus', 'take over a bus that belongs to another hub')
   .action(async (flags: { context?: string }) => (await import('./roles/watcher.js')).watcher(flags));

@@ -66,7 +66,7 @@ const schema = z.custom<z.ZodType>((value) => value instanceof z.ZodType, 'must 
 
 export const kindSchema = z.strictObject(
   {
-    apiVersion: z.string().regex(/^([a-z0-9.-]+\/([a-z0-9]+|\*)|v1)$/, 'must be v1, group/version or group/*'),
+    apiVersion: z.string().regex(/^([a-z0-9.-]+\/([a-z0-9-]+|\*)|v1)$/, 'must be v1, group/version or group/*'),
     kind: z.string().regex(/^[A-Za-z][A-Za-z0-9-]*$/, 'must be a kind such as ConfigMap'),
     plural: z.string().optional(),
     scope: z.enum(['Namespaced', 'Cluster']).optional(),
