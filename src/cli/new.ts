@@ -6,8 +6,12 @@ import { filesOf, type Scaffold } from '../dev/scaffold/files.js';
 import { shellWord } from '../dev/stack.js';
 import { UsageError } from '../platform/errors.js';
 import { VERSION } from '../platform/process/version.js';
+import { quoted } from '../platform/text/phrases.js';
 import { builtInNames, loadFunctions } from '../runtime/loading/load.js';
 import { printLine } from './print/output.js';
+
+/** A CRD's name is its plural and its group, in at most 253 characters. */
+const LONGEST_GROUP = 193;
 
 const isLabel = (text: string): boolean => dnsLabel.safeParse(text).success;
 
@@ -21,22 +25,34 @@ async function checkName(name: string): Promise<void> {
     throw new UsageError(`${name} is the name of a built-in function: choose another`);
 }
 
+/** Why a new kind cannot be in this group. */
+function groupProblem(group: string): string | undefined {
+  if (!group.split('.').every(isLabel))
+    return 'is no domain: each part must be at most 63 lower-case letters, digits and inner hyphens';
+  if (!group.includes('.')) return "has no dot, which a CRD's group needs";
+  if (group.length > LONGEST_GROUP) return `is longer than ${LONGEST_GROUP} characters`;
+  if (/(^|\.)clusterbus\.io$/.test(group)) return "is reserved for clusterbus's own kinds";
+  if (/(^|\.)(k8s|kubernetes)\.io$/.test(group))
+    return 'is reserved: under k8s.io and kubernetes.io, an API server takes only CRDs that the Kubernetes project has approved';
+  return undefined;
+}
+
 /** Reads `--kind`. */
 function ownKind(text: string): Scaffold['own'] {
   const [kind = '', ...labels] = text.split('.');
   const group = labels.length > 0 ? labels.join('.') : 'example.com';
-  if (
-    !/^[A-Z][A-Za-z0-9]{0,56}$/.test(kind) ||
-    !group.includes('.') ||
-    !group.split('.').every(isLabel) ||
-    text.length > 250
-  )
+  if (!/^[A-Z][A-Za-z0-9]{0,56}$/.test(kind))
     throw new UsageError(
-      '--kind must be a CamelCase word, with a domain of yours if you like: Team or Team.example.com',
+      `--kind: ${quoted(kind)} must be a CamelCase word of at most 57 letters and digits, as in Team or Team.example.com`,
     );
-  if (kind === 'ConfigMap' || /(^|\.)(k8s|kubernetes|clusterbus)\.io$/.test(group))
+  if (kind === 'ConfigMap')
     throw new UsageError(
-      `--kind makes a new kind, and ${text} is not free: choose another, or edit "on" in the function`,
+      '--kind makes a new kind, and the function that is written uses the name ConfigMap itself: choose another, or edit "on" afterwards',
+    );
+  const problem = groupProblem(group);
+  if (problem)
+    throw new UsageError(
+      `--kind: the group ${quoted(group)} ${problem}. Use a domain of yours, as in ${kind}.example.com. For a kind that exists, leave out --kind and edit "on"`,
     );
   return { kind, group };
 }

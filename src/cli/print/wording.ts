@@ -43,12 +43,12 @@ export const clock = (time: string): string => new Date(time).toTimeString().sli
 /** The local date, as 2026-12-25. */
 export const day = (time: string): string => new Date(time).toLocaleDateString('sv');
 
-type RunSummary = Pick<NamedRun, 'outcome' | 'ms' | 'message' | 'step' | 'mapped' | 'trigger' | 'function'>;
+type RunSummary = Pick<NamedRun, 'outcome' | 'ms' | 'message' | 'step' | 'mapped' | 'trigger' | 'function' | 'wait'>;
 
 const OUTCOMES: Record<RunSummary['outcome'], [words: string, tone: Tone]> = {
   done: ['done in', 'good'],
-  skipped: ['skipped after', 'plain'],
-  requeued: ['requeued after', 'waiting'],
+  skipped: ['skipped', 'plain'],
+  requeued: ['requeued', 'waiting'],
   failed: ['failed after', 'bad'],
   refused: ['failed permanently after', 'bad'],
   interrupted: ['handed back after', 'waiting'],
@@ -57,11 +57,19 @@ const OUTCOMES: Record<RunSummary['outcome'], [words: string, tone: Tone]> = {
 
 export const toneOfRun = ({ outcome }: RunSummary): Tone => OUTCOMES[outcome][1];
 
+/** How a run ended, and how long it took. For a run that chose to wait, a bare time would be read as that wait. */
+function endingText({ outcome, ms, mapped, wait }: RunSummary): string {
+  const [words] = OUTCOMES[outcome];
+  if (mapped !== undefined && outcome === 'done') return `mapped to ${counted(mapped, 'object')} in ${span(ms)}`;
+  if (outcome === 'requeued' && wait !== undefined) return `${words} for ${span(wait)} (the run took ${span(ms)})`;
+  if (outcome === 'requeued' || outcome === 'skipped') return `${words} (the run took ${span(ms)})`;
+  return `${words} ${span(ms)}`;
+}
+
 /** Such as `(retry): failed after 12ms: no quota`. */
-export function runText({ trigger, outcome, ms, step, message, mapped }: RunSummary): string {
-  const result =
-    mapped !== undefined && outcome === 'done' ? `mapped to ${counted(mapped, 'object')} in` : OUTCOMES[outcome][0];
-  return `(${trigger}): ${result} ${span(ms)}${step ? ` in step ${step}` : ''}${message ? `: ${message}` : ''}`;
+export function runText(run: RunSummary): string {
+  const { trigger, step, message } = run;
+  return `(${trigger}): ${endingText(run)}${step ? ` in step ${step}` : ''}${message ? `: ${message}` : ''}`;
 }
 
 const VERBS = new Map(Object.entries({ apply: 'applied', create: 'created', patch: 'patched', delete: 'deleted' }));

@@ -1,6 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { childOf } from '../text/json-pointer.js';
 import { clip } from '../text/text.js';
+import { withoutLongValues } from './quoted-values.js';
 
 /** A field that an API server has refused. */
 export interface Cause {
@@ -59,7 +60,7 @@ export function toApiError(code: number, body: string, longest = Infinity): ApiE
     const { reason, message, details } = JSON.parse(body) as Record<string, unknown>;
     if (typeof message === 'string') {
       const named = typeof reason === 'string' && reason ? shortened(reason, longest) : fallback;
-      return new ApiError(code, named, shortened(unquoted(message), longest), causesIn(details));
+      return new ApiError(code, named, shortened(withoutLongValues(unquoted(message)), longest), causesIn(details));
     }
   } catch {
     // Plain text.

@@ -2,6 +2,7 @@ import { concurrencyLimit } from '../../platform/async/parallel.js';
 import type { ConditionUpdate, KubeObject } from '../../platform/kube/object.js';
 import { mergeStatus, type StatusFields, writeStatus } from '../../platform/kube/status.js';
 import type { RunScope } from '../run/scope.js';
+import { explainStatusRefusal } from './status-refusal.js';
 import { type EventText, recordEvent } from './events.js';
 
 /** Each write in flight needs its own connection to the hub, and batches may have a thousand to make at once. */
@@ -82,7 +83,10 @@ export class ReconciledObject {
     const update = this.#update();
     const count = this.#pending.length;
     this.#maybeOutdated = true;
-    const written = await limitWrites(() => writeStatus(hub, current, update, { ...call, generation }), call.signal);
+    const write = (): Promise<KubeObject | undefined> => writeStatus(hub, current, update, { ...call, generation });
+    const written = await limitWrites(write, call.signal).catch((error: unknown) => {
+      throw explainStatusRefusal(error, this.scope.definition, update, { hasStatus });
+    });
     this.#maybeOutdated = false;
     this.#pending.splice(0, count);
     if (!written || written === before) return;

@@ -29,8 +29,13 @@ test.each([
   [['../out'], /lower-case letters/],
   [['fan-out-status'], /built-in function/],
   [['a', '--kind', "Team'"], /CamelCase word/],
-  [['a', '--kind', 'Team.nodot'], /CamelCase word/],
-  [['a', '--kind', 'Team.clusterbus.io'], /not free/],
+  [['a', '--kind', 'Team.nodot'], /the group "nodot" has no dot/],
+  [['a', '--kind', 'Team.Example.com'], /the group "Example.com" is no domain: .*lower-case/],
+  [
+    ['a', '--kind', 'Foo.samplecontroller.k8s.io'],
+    /"samplecontroller.k8s.io" is reserved: .*approved.*Foo.example.com/,
+  ],
+  [['a', '--kind', 'Team.clusterbus.io'], /reserved for clusterbus/],
 ])('%j is refused, and nothing is written', async (args, message) => {
   expect(await scaffold(...args)).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
   expect(existsSync(join(cwd, args[0]))).toBe(false);

@@ -99,7 +99,7 @@ test('G14: explain names the step that waited or failed, and none for a complete
   await edit('told', { Gated: { wait: null }, Last: { fail: 'never' } });
   await edit('told', { Last: { fail: null } });
   const timeline =
-    /skipped after \S+ in step Gated: not now.*permanently after \S+ in step Last: never.*done in \S+\n/s;
+    /skipped \(the run took \S+ in step Gated: not now.*permanently after \S+ in step Last: never.*done in \S+\n/s;
   await until(async () => {
     const { stdout } = await stack.cli(['explain', 'widget/default/told']);
     expect(stdout).toMatch(timeline);
