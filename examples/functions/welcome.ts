@@ -5,9 +5,7 @@ export default defineFunction({
   on: MemberCluster,
   owns: [ConfigMap],
   async reconcile(cluster, ctx) {
-    await ctx.apply({
-      apiVersion: 'v1',
-      kind: 'ConfigMap',
+    await ctx.apply(ConfigMap, {
       metadata: { name: `${cluster.metadata.name}-welcome` },
       data: { team: cluster.metadata.labels?.team ?? 'unknown' },
     });
