@@ -21,9 +21,7 @@ export default defineFunction({
   owns: [ConfigMap],
   strict: true,
   async reconcile(cluster, ctx) {
-    await ctx.apply({
-      apiVersion: 'v1',
-      kind: 'ConfigMap',
+    await ctx.apply(ConfigMap, {
       metadata: { name: deriveName(cluster.metadata.name, '${name}') },
       data: { team: cluster.metadata.labels?.team ?? 'unknown' },
     });
@@ -50,7 +48,7 @@ export default defineFunction({
   strict: true,
   async reconcile({ metadata, spec }, ctx) {
     const name = deriveName(metadata.name, '${name}');
-    await ctx.apply({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, data: { team: spec.team } });
+    await ctx.apply(ConfigMap, { metadata: { name }, data: { team: spec.team } });
     ctx.status({ configMap: name });
   },
 });
