@@ -24,7 +24,9 @@ export default defineFunction({
     // The token fits only this wave of this revision, so an approval that comes late does no harm.
     // Approvals that people have given for later waves stay.
     const ahead = given.filter((token) => bundle.status?.waves?.some(({ approval }) => approval === token));
-    await ctx.patch(bundle, { metadata: { annotations: { [APPROVE]: [...ahead, wave.approval].join(',') } } });
+    await ctx.patch(FleetBundle, bundle, {
+      metadata: { annotations: { [APPROVE]: [...ahead, wave.approval].join(',') } },
+    });
     await ctx.event('Normal', 'Approved', `Wave ${wave.name} may begin, since there is no change freeze.`);
     return undefined;
   },

@@ -26,7 +26,7 @@ export default defineFunction({
       'nodes.example.com/gpu': String(nodes.some(({ status }) => Number(status?.capacity?.['nvidia.com/gpu']) > 0)),
     };
     const differs = Object.entries(labels).some(([key, value]) => (cluster.metadata.labels?.[key] ?? null) !== value);
-    if (differs) await ctx.patch(cluster, { metadata: { labels } });
+    if (differs) await ctx.patch(MemberCluster, cluster, { metadata: { labels } });
     return undefined;
   },
 });

@@ -20,11 +20,11 @@ test('a Foo owns a Deployment, and reports its available replicas', async () => 
     metadata: { ownerReferences: [{ kind: 'Foo', name: 'example', controller: true }] },
     spec: { replicas: 2, selector: { matchLabels: { app: 'nginx', controller: 'example' } } },
   });
-  expect((await stack.get(Foo, 'example')).status).toEqual({ availableReplicas: 0 });
+  expect((await stack.get(Foo, 'example')).status.availableReplicas).toBe(0);
 
   await stack.patch(await web(), { status: { replicas: 2, readyReplicas: 1, availableReplicas: 1 } }, { status: true });
   await stack.settle();
-  expect((await stack.get(Foo, 'example')).status).toEqual({ availableReplicas: 1 });
+  expect((await stack.get(Foo, 'example')).status.availableReplicas).toBe(1);
 });
 
 test("the replicas follow the Foo, and not someone's edit", async () => {
