@@ -11,6 +11,8 @@ import type { Bus } from '../platform/nats/bus.js';
 /** How long a move waits for the runs that are under way. */
 const RUNS_TIMEOUT = 60_000;
 const LEASE = 5000;
+/** A timer counts from when its record was stored, a little after it was set. So one that is this close is due. */
+const DUE_WITHIN = 500;
 
 /**
  * The time that a stack's functions see. Workers add the offset in a file to their own time. The watcher's clock also
@@ -84,7 +86,9 @@ async function shortenTimer(bus: Bus, { job, record, seq, time }: StoredRecord, 
   const lease = await Lease.claim(bus, recordSubject(job), { after: seq, ttl: LEASE, body: encodeRecord(record) });
   if (!lease) return false;
   const objects: RunRecord['objects'] = structuredClone(record.objects);
-  for (const each of Object.values(objects ?? {})) if (each.due !== undefined) each.due -= by;
-  const wait = Math.max(0, time + record.wait - by - Date.now());
+  const now = Date.now();
+  const shifted = (due: number): number => (due - by > now + DUE_WITHIN ? due - by : now);
+  for (const each of Object.values(objects ?? {})) if (each.due !== undefined) each.due = shifted(each.due);
+  const wait = shifted(time + record.wait) - now;
   return lease.release(encodeRecord({ ...record, wait, objects }));
 }
