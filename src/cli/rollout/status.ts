@@ -1,4 +1,4 @@
-import { followRollout, hasEnded, type RolloutView, viewOf, whyNotMoving } from '../../inspect/bundles/follow.js';
+import { followRollout, hasEnded, probeWarning, type RolloutView, viewOf } from '../../inspect/bundles/follow.js';
 import { clip } from '../../platform/text/text.js';
 import { parseTimeout } from '../arguments.js';
 import { openDisplay } from './display.js';
@@ -23,7 +23,13 @@ function asAsked(view: RolloutView, flags: StatusFlags): RolloutView {
 
 async function* onlyNow(target: Target): AsyncGenerator<RolloutView> {
   const view = viewOf(target.bundle);
-  yield { ...view, warning: hasEnded(view) ? undefined : await whyNotMoving(target, view) };
+  yield { ...view, warning: hasEnded(view) ? undefined : await probeWarning(target, view) };
+}
+
+/** A status stays as it is when its writers stop, so a success is shown only after a look at the roles. */
+async function* withSuccessChecked(target: Target, views: AsyncIterable<RolloutView>): AsyncGenerator<RolloutView> {
+  for await (const view of views)
+    yield view.progress.state === 'succeeded' ? { ...view, warning: await probeWarning(target, view) } : view;
 }
 
 /** Shows the views until the rollout has ended, or there are no more. Returns the last. */
@@ -48,7 +54,7 @@ export async function status(words: string[], flags: StatusFlags): Promise<void>
     throw timeout.aborted ? new Error('the time ran out before the hub was read: give a longer --timeout') : error;
   });
   const views = flags.once ? onlyNow(target) : followRollout(target, target.bundle, timeout);
-  const { progress, warning } = await showToEnd(views, flags);
+  const { progress, warning } = await showToEnd(withSuccessChecked(target, views), flags);
   if (progress.state === 'succeeded') return;
   const unfinished = flags.once ? 'has not ended' : `did not end within ${flags.timeout}`;
   // The cause is on standard output. It is repeated for those who have sent that elsewhere.

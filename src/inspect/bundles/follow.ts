@@ -7,7 +7,7 @@ import { messageOf } from '../../platform/errors.js';
 import { hasCode } from '../../platform/kube/api-error.js';
 import { runReflector } from '../../platform/kube/reflector.js';
 import type { OpenHub } from '../open-hub.js';
-import { probeBundleFunctions } from './functions.js';
+import { type Probe, probeBundleFunctions } from './functions.js';
 
 /** While a bundle does not change, the functions are checked after this long, and then ever less often. */
 const FIRST_PROBE = 2000;
@@ -33,13 +33,23 @@ export const viewOf = (bundle: FleetBundle): RolloutView => ({ bundle, progress:
 export const hasEnded = ({ progress }: Pick<RolloutView, 'progress'>): boolean =>
   progress.state !== 'waiting' && !isRollingBack(progress);
 
-/** Why a rollout that waits is not going to move by itself, if that is so. */
-export async function whyNotMoving(
+/** Why a rollout that waits is not going to move by itself, or why one that has succeeded says nothing about now. */
+export function warningOf(
+  { progress }: Pick<RolloutView, 'progress'>,
+  { why, unserved, seen }: Probe,
+): string | undefined {
+  // A decision needs no courier, and neither does a bundle without members.
+  if (progress.reason === 'Undecided') return why ?? (seen ? undefined : NO_DECISION);
+  const cause = why ?? (progress.status?.members === 0 ? undefined : unserved);
+  return cause && progress.state === 'succeeded' ? `The members' health is unknown now. ${cause}` : cause;
+}
+
+/** Looks at the roles, and gives `warningOf` the view. */
+export async function probeWarning(
   { hub, settings }: Pick<OpenHub, 'hub' | 'settings'>,
-  { progress }: RolloutView,
+  view: RolloutView,
 ): Promise<string | undefined> {
-  const { why, seen } = await probeBundleFunctions(hub, settings);
-  return why ?? (!seen && progress.reason === 'Undecided' ? NO_DECISION : undefined);
+  return warningOf(view, await probeBundleFunctions(hub, settings));
 }
 
 /**
@@ -109,7 +119,7 @@ export async function* followRollout(
       const isStill = (): boolean => !signal.aborted && view.bundle.metadata.resourceVersion === before;
       pause = isStill() ? Math.min(2 * pause, MAX_PROBE_INTERVAL) : FIRST_PROBE;
       if (!isStill()) continue;
-      const why = await whyNotMoving(connection, view);
+      const why = await probeWarning(connection, view);
       if (!isStill() || why === standstill) continue;
       standstill = why;
       emit();

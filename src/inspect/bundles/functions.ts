@@ -7,7 +7,7 @@ import { Bus } from '../../platform/nats/bus.js';
 import type { Settings } from '../../platform/process/settings.js';
 import { builtInsThat } from '../../runtime/loading/built-ins.js';
 import { type Availability, availabilityOf, hasValidName, whyNotRunning } from '../status/functions.js';
-import { readRoles, watcherProblem } from '../status/roles.js';
+import { courierProblem, readRoles, watcherProblem } from '../status/roles.js';
 
 /** Another function on FleetBundles, such as one that approves, has nothing to do with their BundleRollouts. */
 const decidesRollouts = ({ spec: { on, owns, watches } }: FunctionRegistration): boolean =>
@@ -44,11 +44,17 @@ export function whyBundlesStand(
   return undefined;
 }
 
-/**
- * `whyBundlesStand` for a command that needs no bus, and may have no credentials for it. It never rejects. `seen` is
- * false if it could not look at everything.
- */
-export async function probeBundleFunctions(hub: Kube, settings: Settings): Promise<{ why?: string; seen: boolean }> {
+export interface Probe {
+  /** Why no bundle can move. */
+  why?: string;
+  /** Why some of the members get nothing, and report nothing. */
+  unserved?: string;
+  /** False if it could not look at everything. */
+  seen: boolean;
+}
+
+/** `whyBundlesStand` for a command that needs no bus, and may have no credentials for it. It never rejects. */
+export async function probeBundleFunctions(hub: Kube, settings: Settings): Promise<Probe> {
   let bus: Bus | undefined;
   try {
     const registrations = await hub.list<FunctionRegistration>(FunctionRegistration);
@@ -58,7 +64,8 @@ export async function probeBundleFunctions(hub: Kube, settings: Settings): Promi
     const roles = await readRoles(bus);
     if (watcherProblem(roles)) return { why: watcherProblem(roles), seen: true };
     const all = await Promise.all(bundleFunctions(registrations).map((each) => availabilityOf(connected, each, roles)));
-    return { why: whyBundlesStand(registrations, all), seen: true };
+    const unserved = Array.from({ length: roles.couriers.count }, (_, shard) => courierProblem(roles, shard));
+    return { why: whyBundlesStand(registrations, all), unserved: unserved.find(Boolean), seen: true };
   } catch {
     return { seen: false };
   } finally {

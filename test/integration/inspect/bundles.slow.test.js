@@ -188,6 +188,7 @@ describe('rollout', () => {
       stdout: expect.stringMatching(/undo to revision 2.*No worker runs the function/s),
     });
     expect(fleetStatus.stdout).toMatch(/shop +unknown .*No worker runs the function/);
+    expect(await cli('rollout status shop')).toMatchObject({ code: 0, stdout: text('unknown now. No worker runs') });
     expect(await cli('rollout status agent --timeout 5s')).toMatchObject({
       code: 1,
       stderr: text('did not end within 5s'),
