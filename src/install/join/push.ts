@@ -32,7 +32,7 @@ export async function joinByPush(
   hub: Kube,
   endpoint: Endpoint,
   clusterName: { namespace: string; name: string },
-  { url, bundles, silence, say, ...wanted }: PushOptions,
+  { url, bundles, silence, say, ...asked }: PushOptions,
 ): Promise<Manifest[]> {
   try {
     parseTenantKubeconfig(kubeconfigOf(endpoint, url, 'a-token'));
@@ -54,8 +54,7 @@ export async function joinByPush(
     );
   }
   const account = memberAccount(COURIER_ACCOUNT, kinds ?? [{ group: '', plural: 'namespaces' }]);
-  if (wanted.lifetime !== undefined && !(await renewsTokens(hub)))
-    throw new Error("the hub's clusterbus is too old to renew a token: upgrade it, or add --expires never");
+  const wanted = (await renewsTokens(hub)) ? asked : forOlderHub(asked);
   const explain = (error: unknown): never => {
     if (!hasCode(error, 401, 403)) throw error;
     throw new Error(`--member-context must be an administrator of the member: ${error.message}`, { cause: error });
@@ -85,6 +84,13 @@ async function renewsTokens(hub: Kube): Promise<boolean> {
   return !crd || JSON.stringify(crd).includes('"renewalTime"');
 }
 
+/** An older hub neither renews a token nor revokes the earlier ones, so a rotation must end those here. */
+export function forOlderHub(options: TokenOptions): TokenOptions {
+  if (options.lifetime !== undefined)
+    throw new Error("the hub's clusterbus is too old to renew a token: upgrade it, or add --expires never");
+  return options.rotate ? { ...options, revoke: true } : options;
+}
+
 function describeToken(
   { expires, leavesPermanent }: IssuedToken,
   { lifetime, rotate, revoke }: TokenOptions,
@@ -96,7 +102,9 @@ function describeToken(
     isShortened &&
       'The member allows no longer. If the hub cannot reach it for most of that time, it must be joined again.',
     revoke && 'The earlier tokens are revoked, so the member is not Ready until you apply the output.',
-    rotate && !revoke && 'The hub revokes the earlier tokens once you have applied the output.',
+    rotate &&
+      !revoke &&
+      'The hub revokes the earlier tokens once you have applied the output. After a leak, use --revoke.',
     leavesPermanent && 'The earlier token, which never expires, stays valid: add --rotate to revoke it.',
   ].filter((line) => typeof line === 'string');
 }
