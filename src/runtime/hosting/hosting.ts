@@ -11,6 +11,9 @@ import { DerivedRole } from './derived-role.js';
 import type { Host, LoadedFunction } from './host.js';
 import { Registration } from './registration.js';
 
+/** A machine that is merely busy can hold the event loop up for less than this, which is no cause for a warning. */
+const LONG_BLOCK = 5000;
+
 export interface HostingOptions {
   functions: LoadedFunction[];
   /** The most runs at a time, for each function. */
@@ -30,7 +33,7 @@ export function hostFunctions(
     role.log.error(`a function left an error unhandled: ${redactForAllRuns(messageOf(error))}`);
   process.on('unhandledRejection', logUnhandled).on('uncaughtException', logUnhandled);
   monitorEventLoop(role.signal, (millis) =>
-    role.log.warn(
+    role.log[millis < LONG_BLOCK ? 'info' : 'warn'](
       { ms: Math.round(millis) },
       'the event loop was blocked, which held up every run: take long synchronous work out of the functions',
     ),
