@@ -1,7 +1,15 @@
 import { cp, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { joinAgent } from '../support/agents.js';
-import { configMaps, NAMESPACES, propagation, PROPAGATIONS, soon, useFleet } from '../support/fleet.js';
+import {
+  afterQuarantine,
+  configMaps,
+  NAMESPACES,
+  propagation,
+  PROPAGATIONS,
+  soon,
+  useFleet,
+} from '../support/fleet.js';
 import { useStack } from '../support/stack.js';
 import { conditionOf, declareMember, MEMBERS, namespace, overhear } from '../support/tasks.js';
 
@@ -83,6 +91,9 @@ test('G15: several workers, their restarts and an emptied bus hold nothing', asy
   await replica.stop();
   await stack.emptyBus();
   for (const name of names.slice(1)) await remove(stack, name);
+  await fleet.each(({ api }) =>
+    afterQuarantine(async () => (await api.get(`${NAMESPACES}/x1`))?.status.phase !== 'Active'),
+  );
   await allHave('kept');
   await fleet.each(async ({ name }) => expect(await conditionOf(stack, name, 'DeletionsHeld')).toBeUndefined());
 });

@@ -12,6 +12,8 @@ export const RELEASE = 'clusterbus.io/release-deletions';
 export const configMaps = (home, name = '') => `${NAMESPACES}/${home}/configmaps${name && `/${name}`}`;
 /** Less than the 30 s after which `fan-out` looks again by itself. */
 export const soon = (check) => until(check, { timeout: 25_000 });
+/** For a deletion after the bus was emptied, which first waits out a quarantine of up to 14 s. */
+export const afterQuarantine = (check) => until(check, { timeout: 40_000 });
 
 export const propagation = (name, spec) => ({
   apiVersion: 'clusterbus.io/v1alpha1',

@@ -1,6 +1,6 @@
 import { LONGEST_NOTE } from '../../../dist/src/delivery/wire/tasks.js';
 import { CONFIG_MAPS, configMaps, CRDS, GIZMO, looseCrd, NAMESPACES, PROPAGATIONS } from '../../support/fleet.js';
-import { soon, useFleet } from '../../support/fleet.js';
+import { afterQuarantine, soon, useFleet } from '../../support/fleet.js';
 import { useStack } from '../../support/stack.js';
 import { answerTo, namespace, overhear, publishTask, setKubeconfig } from '../../support/tasks.js';
 
@@ -49,6 +49,7 @@ describe('G4: a courier that is killed before it has stored the inventory', () =
     fleet.start('courier');
     await soon(() => reported);
     fleet.start('worker');
+    await fleet.each(({ api }) => afterQuarantine(async () => !(await api.get(configMaps('behind', 'unrecorded')))));
     await Promise.all([fleet.holds('behind', ['a']), valueIs('hub')]);
   });
 });

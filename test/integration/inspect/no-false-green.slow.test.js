@@ -18,17 +18,20 @@ const fleet = useBundles(stack, { functions: ['bundles', 'fan-out', 'provision']
 const widgets = puppetry(stack);
 let sender;
 
+/** Each try starts a command, which would take the processor from the roles that it waits for. */
+const SPARINGLY = { interval: 750 };
+
 const text = async (...args) => (await stack.cli(args)).stdout;
 const json = async (...args) => JSON.parse(await text(...args, '-o', 'json'));
 const row = async () => (await json('status')).clusters.find(({ name }) => name === 'pushed');
 const becomes = (health, pattern = /./) =>
-  until(async () => expect(await row()).toMatchObject({ health, message: expect.stringMatching(pattern) }));
+  until(async () => expect(await row()).toMatchObject({ health, message: expect.stringMatching(pattern) }), SPARINGLY);
 const stands = (target, states) =>
   until(async () => {
     const { whereabouts } = await json('explain', target);
     expect(Object.fromEntries(whereabouts.members.map(({ name, state }) => [name, state]))).toEqual(states);
     return whereabouts;
-  });
+  }, SPARINGLY);
 const isNamed = (problem) =>
   until(async () =>
     expect(Object.keys(await scrape(fleet.roles.watcher))).toContainEqual(
@@ -73,7 +76,10 @@ test("explain follows a bundle's object, of a kind that the hub does not serve",
 test('a refused ctx.send shows in the function, the member, the object and the metrics', async () => {
   await widgets.create('note', { sendTo: 'missing' });
   await becomes('failing', /^sender: default\/pushed refuses 1 object: .*missing/);
-  await until(async () => expect(await text('explain', 'widget/note')).toMatch(/sender +what it sends is refused/));
+  await until(
+    async () => expect(await text('explain', 'widget/note')).toMatch(/sender +what it sends is refused/),
+    SPARINGLY,
+  );
   await Promise.all([stands('cm/missing/note', { pushed: 'refused', away: 'excluded' }), isNamed('SendRefused')]);
   await widgets.patch('note', { spec: { sendTo: 'default' } });
   await becomes('ready');

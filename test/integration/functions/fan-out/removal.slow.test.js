@@ -3,7 +3,15 @@ import { join } from 'node:path';
 import { recordSubject } from '../../../../dist/src/model/record.js';
 import { toNameTokens } from '../../../../dist/src/model/subjects.js';
 import { cleanEnv, CLI, launch, resultOf } from '../../../support/command.js';
-import { CONFIG_MAPS, configMaps, NAMESPACES, PROPAGATIONS, soon, useFleet } from '../../../support/fleet.js';
+import {
+  afterQuarantine,
+  CONFIG_MAPS,
+  configMaps,
+  NAMESPACES,
+  PROPAGATIONS,
+  soon,
+  useFleet,
+} from '../../../support/fleet.js';
 import { useStack } from '../../../support/stack.js';
 import { MEMBERS } from '../../../support/tasks.js';
 
@@ -173,15 +181,16 @@ test('G9: a deletion waits for a paused and an offline member, says so, and outl
   await fleet.stopExecutors();
   await stack.emptyBus();
   await fleet.startExecutors();
+  const copies = () => fleet.each(async ({ api }) => (await api.get(configMaps('two', 'c'))) !== undefined);
+  await afterQuarantine(async () => (await copies()).includes(false));
   await reports('two', 'Removing', {
     message: text('On default/pushed. Deletions are not done yet: the member is paused'),
   });
-  const copies = () => fleet.each(async ({ api }) => (await api.get(configMaps('two', 'c'))) !== undefined);
   expect(await copies()).toEqual([true, false]);
   await stack.hub.patch(`${MEMBERS}/pushed`, { spec: { paused: false } });
-  await isGone('two');
+  await afterQuarantine(async () => !(await stored('two')));
   expect(await copies()).toEqual([false, false]);
-});
+}, 150_000);
 
 test('a blocked deletion is reported with its cause, in status and in a plan, until the cause goes', async () => {
   await Promise.all(['guarded', 'adopting'].map((home) => deliver(home, ['a'], { prune: 'All', adopt: true })));
