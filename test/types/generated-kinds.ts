@@ -15,13 +15,13 @@ defineFunction({
     await ctx.apply(Octopus, { metadata, spec: { depth: '5%', den: null, tags: { a: 'b' }, anything: [1], toy } });
     await ctx.apply(OctopusV1beta1, { metadata, any: 'thing' });
 
-    // @ts-expect-error misspelt
+    // @ts-expect-error a misspelt field
     await ctx.apply(Octopus, { metadata, spec: { name, amrs: 8 } });
     // @ts-expect-error not one of the values
     await ctx.apply(Octopus, { metadata, spec: { moods: ['angry'] } });
     // @ts-expect-error the hub would drop it
     await ctx.apply(Octopus, { metadata, spec: { empty: { field: 1 } } });
-    // @ts-expect-error misspelt
+    // @ts-expect-error a misspelt field
     ctx.status({ feedAt: '' });
   },
 });

@@ -74,7 +74,7 @@ defineFunction({
     patched.spec.replicas satisfies number | undefined;
     await ctx.patch(Deployment, patched, { metadata: { labels: { gone: null }, resourceVersion: '1' } });
     await ctx.patch(Untyped, { metadata }, { spec: { any: null } });
-    // @ts-expect-error misspelt
+    // @ts-expect-error a misspelt field
     await ctx.patch(Deployment, patched, { spec: { template: { metadata: { anotations: {} } } } });
     const patch = { spec: { paused: true, replica: 1 } };
     // @ts-expect-error misspelt in a variable
@@ -85,14 +85,14 @@ defineFunction({
     await ctx.patchStatus(Deployment, patched, { replicas: 1, conditions: null });
     await ctx.patchStatus(Team, { metadata }, { seats: 1 });
     await ctx.patchStatus(Untyped, { metadata }, { any: 1 });
-    // @ts-expect-error misspelt
+    // @ts-expect-error a misspelt field
     await ctx.patchStatus(Deployment, patched, { replicas: 1, redyReplicas: 1 });
     // @ts-expect-error the kind has no status
     await ctx.patchStatus(ConfigMap, { metadata }, { any: 1 });
 
     (await ctx.create(Deployment, body)) satisfies Deployment;
     (await ctx.children(Deployment)) satisfies Deployment[];
-    // @ts-expect-error misspelt
+    // @ts-expect-error a misspelt field
     await ctx.create(Deployment, { metadata, spec: { paused: true, replica: 1 } });
   },
 });

@@ -1,7 +1,6 @@
 // Each write of `ctx` has a form that takes the kind first, so that the compiler can check its fields. These turn that
 // form into the other one.
 import { kindId, type KindName } from '../../platform/kube/kind-name.js';
-import type { Manifest, Reference } from '../../platform/kube/object.js';
 
 /** A kind has no `metadata`, and what follows it has. */
 const startsWithKind = ([first, second]: unknown[]): boolean =>
@@ -16,12 +15,10 @@ function ofKind({ apiVersion, kind }: KindName, object: Partial<KindName> | null
 }
 
 /** Lets `write(object, …rest)` also be called as `write(kind, object, …rest)`. `R` is what its overloads promise. */
-export function kindFirst<Subject extends Manifest | Reference, Rest extends unknown[]>(
-  write: (object: Subject, ...rest: Rest) => Promise<unknown>,
-): <R>(...args: unknown[]) => Promise<R> {
+export function kindFirst(write: (...args: never[]) => Promise<unknown>): <R>(...args: unknown[]) => Promise<R> {
   return (...args) => {
-    if (!startsWithKind(args)) return write(...(args as [Subject, ...Rest])) as never;
-    const [kind, object, ...rest] = args as [KindName, object, ...Rest];
-    return write(ofKind(kind, object) as Subject, ...rest) as never;
+    const [kind, object, ...rest] = args as [KindName, object, ...unknown[]];
+    const untyped = startsWithKind(args) ? [ofKind(kind, object), ...rest] : args;
+    return write(...(untyped as never[])) as never;
   };
 }
