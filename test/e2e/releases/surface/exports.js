@@ -61,11 +61,15 @@ function typeDescriber(checker, surface) {
     const present = checker.getNonNullableType(type);
     const choices = present.isUnion() ? present.types : [present];
     for (const choice of choices) {
-      if (choice.flags & PRIMITIVE) surface.offer(`${path}: ${checker.typeToString(choice)}`);
+      // `Name extends string` takes any string.
+      const widest = (choice.isTypeParameter() && checker.getBaseConstraintOfType(choice)) || choice;
+      if (widest.flags & PRIMITIVE) surface.offer(`${path}: ${checker.typeToString(widest)}`);
       if (!(choice.flags & (ts.TypeFlags.Object | ts.TypeFlags.Intersection))) continue;
       // Describe a library's generic type by its argument, such as the items of an array or the result of a promise.
-      if (isForeign(choice.symbol) && choice.objectFlags & ts.ObjectFlags.Reference)
-        for (const argument of checker.getTypeArguments(choice).slice(0, 1)) inner(argument, '<>');
+      const parts = choice.isIntersection() ? choice.types : [choice];
+      if (parts.every((part) => isForeign(part.symbol) && part.objectFlags & ts.ObjectFlags.Reference))
+        for (const argument of parts.flatMap((part) => checker.getTypeArguments(part).slice(0, 1)))
+          inner(argument, '<>');
       else for (const index of checker.getIndexInfosOfType(choice)) inner(index.type, '[]');
       for (const member of choice.getProperties()) {
         if (isForeign(member) || /^(#|__)/.test(member.name)) continue;
@@ -83,7 +87,9 @@ function typeDescriber(checker, surface) {
         for (const [index, parameter] of parameters.entries()) inner(parameter, `(${index})`, caller);
         // A function may return what it was given, as defineFunction does.
         const result = signature.getReturnType();
-        inner(result, '()', parameters.includes(result) ? 'either' : supplier);
+        const given = parameters.flatMap((each) => (each.isIntersection() ? each.types : [each]));
+        const isGiven = parameters.includes(result) || given.some(({ target }) => target && target === result.target);
+        inner(result, '()', isGiven ? 'either' : supplier);
       }
       if (supplier !== 'package' || signatures.length === 0) continue;
       const least = Math.min(...signatures.map(({ minArgumentCount }) => minArgumentCount));
