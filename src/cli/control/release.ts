@@ -8,6 +8,7 @@ import { openPreviewer, type Previewer } from '../../inspect/previewer.js';
 import { findSentHolds } from '../../inspect/sent-holds.js';
 import { UsageError } from '../../platform/errors.js';
 import { counted, formatName, quoted, some } from '../../platform/text/phrases.js';
+import { builtInDeliverers } from '../../runtime/loading/built-ins.js';
 import { printLine } from '../print/output.js';
 import { confirm } from './confirm.js';
 import { releaseSent } from './release-sent.js';
@@ -73,11 +74,9 @@ async function holdsOf(connections: Connections, previewer: Previewer, name: str
   if (name !== undefined) {
     const propagations = (await connections.hub.list(Propagation)).map(({ metadata }) => metadata.name);
     const known = [...new Set([...propagations, ...(await bundleNames(connections.hub))])];
-    const functions = await connections.hub.list<FunctionRegistration>(FunctionRegistration);
-    const senders = functions.filter(({ spec }) => spec.sends.length > 0).map(({ metadata }) => metadata.name);
-    if (!known.includes(name) && !senders.includes(name))
+    if (!known.includes(name) && !(await isSender(connections, name)))
       throw new Error(
-        `there is no Propagation named ${quoted(name)}, and no FleetBundle (the hub has ${some(known, 10) || 'none'}), nor a function that sends`,
+        `there is no Propagation named ${quoted(name)}, and no FleetBundle (the hub has ${some(known, 10) || 'none'}), nor a function of yours that sends`,
       );
   }
   const all = await Promise.all([
@@ -90,6 +89,13 @@ async function holdsOf(connections: Connections, previewer: Previewer, name: str
     releasing: all.flatMap(({ releasing }) => releasing),
     unknown: all.flatMap(({ unknown }) => unknown),
   };
+}
+
+/** A built-in deliverer does not count: its holds are those of Propagations and bundles, which its name does not find. */
+async function isSender({ hub }: Connections, name: string): Promise<boolean> {
+  if (builtInDeliverers().includes(name)) return false;
+  const functions = await hub.list<FunctionRegistration>(FunctionRegistration);
+  return functions.some(({ metadata, spec }) => metadata.name === name && spec.sends.length > 0);
 }
 
 /** Every member and every object is named, because the release covers all of them. */

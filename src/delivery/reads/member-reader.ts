@@ -17,6 +17,10 @@ import type { Member } from '../wire/tasks.js';
 import { type Query, querySchema } from './query.js';
 import { objectsIn } from './result.js';
 
+const NO_COURIER =
+  'no courier answers for it: check that "clusterbus courier" runs, is of this release, ' +
+  'and has on the bus what "clusterbus credentials permissions" lists';
+
 interface ReadScope {
   definition: Pick<FunctionDefinition, 'name' | 'reads'>;
   bus: Bus;
@@ -79,7 +83,7 @@ async function fetchResult({ definition, bus, call }: ReadScope, member: Member,
     call.checkLease();
     const calling = callForRead(bus, definition.name, member, { id, uid: member.uid, query, offset });
     const reply = await abortable(calling, call.signal);
-    if (!reply) throw new ApiError(503, 'NoCourier', 'no courier answers for it: check that "clusterbus courier" runs');
+    if (!reply) throw new ApiError(503, 'NoCourier', NO_COURIER);
     if (reply.state === 'failed') throw new ApiError(reply.failure.code, reply.failure.reason, reply.failure.message);
     if (reply.state === 'reading') continue;
     const part = Buffer.from(reply.part, 'base64');

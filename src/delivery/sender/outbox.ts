@@ -25,7 +25,7 @@ import { inventoryOf } from './inventory.js';
 import { claimsToEnd } from './letting-go.js';
 import { setOf, withClaimsEnded } from './object-set.js';
 import { type PruningState, RELEASE_SENT } from './pruning-state.js';
-import { checkPruneOptions, judgePruning, type PruningVerdict } from './pruning.js';
+import { afterIncompleteRun, checkPruneOptions, judgePruning, type PruningVerdict } from './pruning.js';
 import { lateAfter, sendRound } from './round.js';
 import type { Recipient, SendScope } from './scope.js';
 
@@ -103,8 +103,10 @@ export class Outbox {
     const facts = { fn, sender, objects, options, inventory, away, tokens, last, now: Date.now() };
     let verdict = judgePruning(facts);
     const delivery = await this.#send(target, objects, { ...options, remove: verdict.remove });
+    const state = this.#after.get(key);
+    if (state) state.pruning = afterIncompleteRun(last, verdict);
     // The answers that were just read may confirm objects that the inventory does not show.
-    if (inventory && !verdict.progress && this.#after.get(key)?.outdatedReport !== undefined)
+    if (inventory && !verdict.progress && state?.outdatedReport !== undefined)
       verdict = judgePruning({ ...facts, inventory: { ...inventory, outdated: true } });
     this.#verdicts.set(key, verdict);
     return verdict.progress ? { ...delivery, pruning: verdict.progress } : delivery;
@@ -165,8 +167,7 @@ export class Outbox {
     // A release ends the hold, which a member that keeps no lineage cannot say.
     if (options.remove?.release && state.lineage) state.lineage.held = undefined;
     // Without `prune` nothing is held, but turning it on again must not release what was.
-    if (options.prune) state.pruning = { ...this.#pruningBefore(key), busy: undefined };
-    else if (previous?.pruning)
+    if (!options.prune && previous?.pruning)
       state.pruning = previous.pruning.held || previous.pruning.unsure ? { unsure: true } : undefined;
     this.#after.set(key, state);
     if (!this.#reports.has(key)) this.#reports.set(key, state.report?.seq ?? 0);

@@ -10,6 +10,7 @@ import { objectKey } from '../wire/inventory-report.js';
 import type { PruningState, SentHold } from './pruning-state.js';
 
 const DEFAULT_LIMIT = 20;
+const SETTLING = 'deletions wait for a run that returns neither requeue nor skip, and then 2 s for further changes';
 
 /** Deleting one of these also deletes objects that clusterbus did not create. */
 const CONTAINERS = ['Namespace', 'CustomResourceDefinition.apiextensions.k8s.io'];
@@ -25,6 +26,8 @@ export function checkPruneOptions(options: SendOptions): void {
   if (issue) throw new PermanentError(`ctx.send: ${issue.message}`);
   if (options.prune === undefined) throw new PermanentError('ctx.send: pruneLimit does nothing without prune');
   if (options.prune && options.remove) throw new PermanentError('ctx.send: give either prune or remove');
+  if (options.prune && options.letGo)
+    throw new PermanentError('ctx.send: give either prune or letGo, since prune would delete what letGo leaves');
 }
 
 export interface PruningFacts {
@@ -83,20 +86,39 @@ export function judgePruning(facts: PruningFacts): PruningVerdict {
     return { progress: { state: 'Held', objects: objects.length, message }, next: { held: hold } };
   }
   const { seen, wait } = deletionHolds.settle(last.seen, deletionHolds.tokenOf(objects), now);
-  if (wait > 0) return { ...waiting(objects.length, 'deletions wait 2 s for further changes', { seen }), wait };
+  if (wait > 0) return { ...waiting(objects.length, SETTLING, { seen }), wait };
   return deleting({ seen });
 }
 
 /** What this sender has created on the member, and no longer sends. */
 function leftovers({ objects, options }: PruningFacts, inventory: Inventory): InventoryItem[] {
-  const sent = new Set(objects.map(objectKey));
-  const unsent = inventory.objects.filter((item) => item.origin === 'created' && !sent.has(objectKey(item)));
+  const isSent = matcherOf(objects);
+  const unsent = inventory.objects.filter((item) => item.origin === 'created' && !isSent(item));
   const contents = unsent.filter((item) => !CONTAINERS.includes(kindId(item)));
   if (options.prune !== 'All') return contents;
   const going = new Set(unsent);
   const staying = [...objects, ...inventory.objects.filter((item) => !going.has(item) && item.origin !== 'theirs')];
   const occupied = new Set(staying.map(({ metadata }) => metadata.namespace));
   return [...contents, ...unsent.filter((item) => kindId(item) === 'Namespace' && !occupied.has(item.metadata.name))];
+}
+
+/**
+ * The member refuses an object that lacks its namespace, or that has one and is cluster-scoped. Such a slip must not
+ * delete the object that was meant.
+ */
+function matcherOf(objects: readonly Reference[]): (item: Reference) => boolean {
+  const unscoped = (each: Reference): string => objectKey({ ...each, metadata: { name: each.metadata.name } });
+  const [keys, names] = [new Set(objects.map(objectKey)), new Set(objects.map(unscoped))];
+  return (item) =>
+    item.metadata.namespace ? keys.has(objectKey(item)) || keys.has(unscoped(item)) : names.has(unscoped(item));
+}
+
+/**
+ * The state that a run leaves unless it completes. It can neither start nor end a hold. But if it finds other deletions
+ * than those that were settling, it ends their wait: a later run must not take them for settled.
+ */
+export function afterIncompleteRun(last: PruningState, { next }: PruningVerdict): PruningState {
+  return { ...last, busy: undefined, seen: last.seen?.token === next.seen?.token ? last.seen : undefined };
 }
 
 const scopeOf = ({ sender }: PruningFacts, since: number): string => `${sender} ${since}`;

@@ -30,7 +30,7 @@ beforeAll(async () => {
   for (const { file, text } of samples) writeFileSync(join(scratch.dir, file), text);
   const files = samplesWith('export default define').map(({ file }) => join(scratch.dir, file));
   stack = await startStack({ functions: ['provision', ...files] });
-});
+}, 180_000);
 afterAll(() => Promise.all([stack?.stop(), scratch.remove()]));
 
 test('every TypeScript sample type-checks', async () => {

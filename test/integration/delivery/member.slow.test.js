@@ -55,7 +55,7 @@ beforeAll(async () => {
   await until(() => stack.hub.patch(`${REGISTRATIONS}/inquirer`, { spec: { url } }));
   stack.role(['dispatcher']);
   await Promise.all([ready('pushed'), ready('dialled')]);
-});
+}, 180_000);
 
 describe('a served function reads members', () => {
   test("a read needs the owner's grant, and the refusal names the command that gives just get and list", async () => {
@@ -145,6 +145,8 @@ describe('ctx.send prunes', () => {
     await clusters.pushed.api.post(CONFIG_MAPS, { metadata: { name: 't' } });
     await stock(ALL);
     await has(ALL);
+    // Deletions that are due before a complete run has seen the member's inventory are held.
+    await until(() => stocker.logs.includes('complete: nothing to prune'));
     await stock([], { incomplete: 'true' });
     await until(() => stocker.logs.includes('incomplete: Held 4'));
     await stock(['p', 'q', 'r']);
@@ -175,14 +177,19 @@ describe('ctx.send prunes', () => {
 test("an agent whose heartbeats are the first release's is too old", async () => {
   await members.create('old', { agent: {} });
   const beat = { v: 1, type: 'beat', agent: 'a', turn: 'want', health: { reason: 'Answering', message: '' } };
-  await until(async () => {
-    await stack.nats.request('_CLUSTERBUS.member.default.old.agent', JSON.stringify(beat), {
-      noMux: true,
-      reply: `_CLUSTERBUS.inbox.default.old.${randomUUID()}`,
-      timeout: 5000,
-    });
-    expect(await ask('old', Node)).toMatchObject({ reason: 'TooOld', message: text('clusterbus join default/old') });
-  });
+  await until(
+    async () => {
+      const reply = await stack.nats.request('_CLUSTERBUS.member.default.old.agent', JSON.stringify(beat), {
+        noMux: true,
+        reply: `_CLUSTERBUS.inbox.default.old.${randomUUID()}`,
+        timeout: 5000,
+      });
+      // Until an agent has the lease, a read waits for one, which takes 8 s.
+      expect(reply.json()).toMatchObject({ answer: 'yes' });
+      expect(await ask('old', Node)).toMatchObject({ reason: 'TooOld', message: text('clusterbus join default/old') });
+    },
+    { timeout: 60_000, interval: 250 },
+  );
 });
 
 test('a paused member, an agent that has gone, a stopped member and a missing courier each fail with the cause', async () => {

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { checkPruneOptions, judgePruning } from '../../../dist/src/delivery/sender/pruning.js';
+import { afterIncompleteRun, checkPruneOptions, judgePruning } from '../../../dist/src/delivery/sender/pruning.js';
 import { holds } from '../../support/properties.js';
 
 const item = (name, fields, namespace = 'shop') => ({
@@ -36,6 +36,28 @@ test('deletions wait until they have been the same for 2 s', () => {
   expect(removed(first)).toEqual([]);
   expect(removed(judge([item('a'), item('b')], { last: first.next, now: 2000 }))).toEqual([]);
   expect(settled([item('a')]).remove).toMatchObject({ limit: 2, release: undefined, objects: [{ id: 'a' }] });
+});
+
+test('an incomplete run that sends the objects again ends their wait, and changes no hold', () => {
+  const present = [item('a')];
+  const { next: settling } = judge(present);
+  const afterRun = (last, objects) => afterIncompleteRun(last, judge(present, { last, objects, now: 1000 }));
+  expect(removed(judge(present, { last: afterRun(settling, []), now: 2000 }))).toEqual(['a']);
+  expect(removed(judge(present, { last: afterRun(settling, present), now: 2000 }))).toEqual([]);
+  expect(afterRun({}, [])).toEqual({});
+  const { next: held } = judge(present, { last: { unsure: true } });
+  expect(afterRun(held, present)).toEqual(held);
+});
+
+test('G8: an object that is sent with its namespace missing, or with one too many, is not deleted', () => {
+  const role = { ...namespace('reader'), apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole' };
+  const present = [item('a'), role, item('moved')];
+  const objects = [
+    { ...item('a'), metadata: { name: 'a' } },
+    { ...role, metadata: { name: 'reader', namespace: 'shop' } },
+    item('moved', {}, 'elsewhere'),
+  ];
+  expect(removed(settled(present, { objects }))).toEqual(['moved']);
 });
 
 test('G8: without a release, only unsent objects that it created are deleted, and never more than the limit', () => {
@@ -96,6 +118,7 @@ test.each([
   [{ prune: true, pruneLimit: 1.5 }, 'whole number'],
   [{ pruneLimit: 5 }, 'without prune'],
   [{ prune: true, remove: { objects: [], limit: 1 } }, 'either prune or remove'],
+  [{ prune: true, letGo: [item('a')] }, 'either prune or letGo'],
 ])('%j is refused', (options, message) => {
   expect(() => checkPruneOptions(options)).toThrow(message);
 });
