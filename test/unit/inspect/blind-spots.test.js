@@ -13,7 +13,7 @@ const member = (name, metadata, status, spec) => ({
 const couriers = (shards, holder = {}) => ({ count: 16, holders: new Map(shards.map((index) => [index, holder])) });
 const ALL = [...Array(16).keys()];
 const ROLES = { watcher: {}, couriers: couriers(ALL) };
-const fn = (name, more) => ({ name, replicas: 1, failing: [], refused: [], stranded: [], ...more });
+const fn = (name, more) => ({ name, replicas: 1, failing: [], refused: [], stranded: [], held: [], ...more });
 
 function stateOf(clusters, roles, functions = [fn('fan-out'), fn('provision')]) {
   const blindSpots = blindSpotsOf({ ...ROLES, ...roles }, [], functions);
