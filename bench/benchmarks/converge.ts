@@ -64,7 +64,7 @@ export const converge: Benchmark = {
     {
       title: 'Converge, against controller-runtime',
       ...against(TIME, RIVAL),
-      must: { atMost: 1.5 },
+      must: { atMost: 1.3 },
       aim: { atMost: 1 },
     },
     { title: 'Converge, against Kopf', ...against(TIME, 'kopf'), must: { below: 1 } },
