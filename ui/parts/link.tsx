@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { type Address, currentAddress, go, hrefOf } from '../address.js';
-import type { DeliveryKind, Sender } from '../answers.js';
+import type { Sender } from '../answers.js';
 
 interface Props {
   to: Address;
@@ -25,8 +25,10 @@ export function Link({ to, current, children, ...rest }: Props): VNode {
 
 export const timelineOf = (target: string): Address => ({ ...currentAddress(), timeline: target });
 
-export const viewOf = ({ kind, name }: { kind: DeliveryKind; name?: string }): Address => ({
-  view: kind === 'Propagation' ? 'propagations' : 'bundles',
+const VIEWS = { Propagation: 'propagations', FleetBundle: 'bundles', Object: 'objects' } as const;
+
+export const viewOf = ({ kind, name }: { kind: keyof typeof VIEWS; name?: string }): Address => ({
+  view: VIEWS[kind],
   name,
 });
 

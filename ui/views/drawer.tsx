@@ -5,14 +5,14 @@ import type { Overview, Story, StoryLine } from '../answers.js';
 import { Live } from '../live/live.js';
 import { type Answer, useAnswer } from '../live/use-answer.js';
 import { Labels } from '../parts/labels.js';
-import { Link } from '../parts/link.js';
+import { Link, viewOf } from '../parts/link.js';
 import { Time } from '../parts/time.js';
 import { visible } from '../wording.js';
 
 /** A timeline can take long to read. The overview notices an outage sooner. */
 const PATIENCE = 30_000;
 
-const VIEW_LINKS = { propagations: 'See its members', bundles: 'See its rollout', objects: 'See it on each member' };
+const VIEW_LINKS = { Propagation: 'See its members', FleetBundle: 'See its rollout', Object: 'See it on each member' };
 
 function Line({ time, label, text, tone, details }: StoryLine & { time?: string }): VNode {
   return (
@@ -38,8 +38,8 @@ function StoryText({ summary, labels, view, sections, timeline }: Story): VNode 
       <p class="faint">{summary}</p>
       <Labels labels={labels} />
       {view && (
-        <Link to={view} class="button">
-          {VIEW_LINKS[view.view]}
+        <Link to={viewOf(view)} class="button">
+          {VIEW_LINKS[view.kind]}
         </Link>
       )}
       {/* The sections are reversed, so that the functions' state comes first. */}

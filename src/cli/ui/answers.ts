@@ -183,7 +183,7 @@ export interface Story extends Dated {
   summary: string;
   labels: string[];
   /** The view that says more about it. */
-  view?: { view: 'propagations' | 'bundles' | 'objects'; name: string };
+  view?: { kind: DeliveryKind | 'Object'; name: string };
   sections: { title: string; lines: StoryLine[] }[];
   timeline: (StoryLine & { time: string })[];
 }

@@ -26,10 +26,10 @@ export function isForMembers({ whereabouts }: Explanation): boolean {
 
 export function viewOf(object: Explanation): Story['view'] {
   const { name, state, whereabouts } = object;
-  if (whereabouts) return { view: 'objects', name: ownTarget(object) };
+  if (whereabouts) return { kind: 'Object', name: ownTarget(object) };
   if (state === 'deleted') return undefined;
-  if (kindId(object) === kindId(Propagation)) return { view: 'propagations', name };
-  return kindId(object) === kindId(FleetBundle) ? { view: 'bundles', name } : undefined;
+  if (kindId(object) === kindId(Propagation)) return { kind: 'Propagation', name };
+  return kindId(object) === kindId(FleetBundle) ? { kind: 'FleetBundle', name } : undefined;
 }
 
 function notesOn(object: Explanation): string[] {
