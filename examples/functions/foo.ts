@@ -26,7 +26,7 @@ export default defineFunction({
         template: { metadata: { labels }, spec: { containers: [{ name: 'nginx', image: 'nginx:latest' }] } },
       },
     });
-    // Having read the child, the function runs again when its status changes.
+    // A change of the child's status causes another run.
     const deployment = await ctx.get(Deployment, spec.deploymentName);
     ctx.status({ availableReplicas: deployment?.status?.availableReplicas ?? 0 });
     await ctx.event('Normal', 'Synced', 'Foo synced successfully');

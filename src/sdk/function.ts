@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { type Duration, toMillis } from '../platform/async/time.js';
-import { kindId } from '../platform/kube/kind-name.js';
+import { kindId, type KindName } from '../platform/kube/kind-name.js';
 import type { KubeObject } from '../platform/kube/object.js';
 import { checked, handler, nameSchema } from './checked.js';
 import type { Context } from './context.js';
@@ -202,6 +202,9 @@ export function asWatch(entry: Kind<KubeObject> | Watch): Watch {
 export function kindsOf({ on, owns = [], watches = [] }: FunctionDefinition): Kind<KubeObject>[] {
   return [on, ...owns, ...watches.map((entry) => asWatch(entry).kind)];
 }
+
+export const ownsKind = ({ owns = [] }: FunctionDefinition, kind: KindName): boolean =>
+  owns.some((each) => kindId(each) === kindId(kind));
 
 /** Checks a function's definition. It starts nothing: a worker runs what a file exports by default. */
 export function defineFunction<

@@ -7,9 +7,11 @@ import { hasCode } from '../../platform/kube/api-error.js';
 import { kindId, type KindName, kindOfId } from '../../platform/kube/kind-name.js';
 import type { KubeObject, Manifest, OwnerReference, Reference } from '../../platform/kube/object.js';
 import { digest } from '../../platform/text/json.js';
+import { ownsKind } from '../../sdk/function.js';
 import { addressOf, type DependencyTracker } from '../run/dependency-tracker.js';
 import type { RunScope } from '../run/scope.js';
 import type { Reader } from './reader.js';
+import { warnOfDroppedStatus } from './warnings.js';
 
 /** A run's children and its other dependencies must fit in one record on the bus. */
 export const MAX_CHILDREN = 2000;
@@ -21,6 +23,10 @@ export async function fetchRecorded(
 ): Promise<KubeObject | undefined> {
   const resource = await hub.discovery.find(kindOfId(kind), call);
   return resource && hub.get({ ...resource, metadata: { name, namespace } }, call);
+}
+
+export function controllerReference({ apiVersion, kind, metadata: { name, uid } }: KubeObject): OwnerReference {
+  return { apiVersion, kind, name, uid, controller: true, blockOwnerDeletion: true };
 }
 
 /** Applies a run's children, and prunes those that it no longer applies. */
@@ -60,6 +66,7 @@ export class Children {
     const uid = recorded?.uid;
     if (uid && known?.applied === applied) return reference(uid);
 
+    await warnOfDroppedStatus(this.scope, { verb: 'apply', target, body });
     // If the write fails, it may still have reached the hub, so the child must not count as matching any manifest.
     if (known) this.tracker.set({ ...known, applied: undefined });
     const { child, before } = await this.#write(body, uid);
@@ -115,7 +122,7 @@ export class Children {
     const { definition } = this.scope;
     if (typeof kind?.apiVersion !== 'string' || typeof kind.kind !== 'string')
       throw new PermanentError('a kind needs apiVersion and kind: give one that is in "owns"');
-    if (!definition.owns?.some((each) => kindId(each) === kindId(kind))) {
+    if (!ownsKind(definition, kind)) {
       throw new PermanentError(
         `${definition.name} does not own ${kindId(kind)}: add the kind to "owns" in its definition`,
       );
@@ -161,17 +168,9 @@ export class Children {
       ownerReferences = [],
       ...metadata
     } = manifest.metadata as Manifest['metadata'] & Record<string, unknown>;
-    const owner: OwnerReference = {
-      apiVersion: object.apiVersion,
-      kind: object.kind,
-      name,
-      uid,
-      controller: true,
-      blockOwnerDeletion: true,
-    };
     const owners = [
       ...(ownerReferences as OwnerReference[]).filter((each) => each.uid !== uid),
-      ...(owned ? [owner] : []),
+      ...(owned ? [controllerReference(object)] : []),
     ];
     const { [CREATED_LABEL]: copiedLabel, ...given } = metadata.labels ?? {};
     const labels = { ...given, ...childLabels(definition.name, object.metadata, target) };

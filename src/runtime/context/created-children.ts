@@ -7,7 +7,8 @@ import { kindId, type KindName } from '../../platform/kube/kind-name.js';
 import type { KubeObject, Manifest, Reference } from '../../platform/kube/object.js';
 import { addressOf, type DependencyTracker } from '../run/dependency-tracker.js';
 import type { RunScope } from '../run/scope.js';
-import { type Children, MAX_CHILDREN } from './children.js';
+import { type Children, controllerReference, MAX_CHILDREN } from './children.js';
+import { warnOfDroppedStatus } from './warnings.js';
 
 /**
  * `ctx.create`: makes a child unless it exists, and returns it as the hub has it. A label marks it as made once, so
@@ -28,6 +29,7 @@ export async function createChild(
   const owned = await children.prepare(manifest);
   const labels = { ...owned.metadata.labels, ...createdLabels(object.metadata) };
   const body = { ...owned, metadata: { ...owned.metadata, labels } };
+  await warnOfDroppedStatus(scope, { verb: 'create', target: body, body });
   const address = addressOf(body);
   const known = tracker.get(address);
 
@@ -43,11 +45,15 @@ export async function createChild(
   if (made) tracker.wrote(made, undefined);
   else children.requireOurs(child, undefined);
 
-  if (!isCreated(child) || !isChildOf(definition.name, object.metadata, child)) {
-    // An earlier version of the function applied it, or someone has removed its labels.
-    const { uid, resourceVersion } = child.metadata;
+  const { uid, resourceVersion, ownerReferences: owners = [] } = child.metadata;
+  const isOrphan = !owners.some(({ controller }) => controller);
+  if (isOrphan || !isCreated(child) || !isChildOf(definition.name, object.metadata, child)) {
+    // An earlier version of the function applied it, it was orphaned or restored, or someone has removed its labels.
     const ours = { ...childLabels(definition.name, object.metadata, child), ...createdLabels(object.metadata) };
-    child = await hub.patch(child, { metadata: { uid, labels: ours } }, call);
+    const others = owners.filter((each) => each.uid !== object.metadata.uid);
+    // A merge patch replaces the whole list of owners, so it names the version that was read.
+    const adoption = isOrphan && { resourceVersion, ownerReferences: [...others, controllerReference(object)] };
+    child = await hub.patch(child, { metadata: { uid, labels: ours, ...adoption } }, call);
     tracker.wrote(child, resourceVersion);
   }
   // A change that this run has not seen in full, such as one since `ctx.children`, must still cause another.

@@ -8,7 +8,7 @@ import type { KubeObject, Reference } from '../../platform/kube/object.js';
 import { selectorSchema } from '../../platform/kube/selector.js';
 import { checked } from '../../sdk/checked.js';
 import type { GetOptions, ListOptions } from '../../sdk/context.js';
-import { asWatch } from '../../sdk/function.js';
+import { asWatch, ownsKind } from '../../sdk/function.js';
 import type { Kind } from '../../sdk/kind.js';
 import { addressOf, type DependencyTracker } from '../run/dependency-tracker.js';
 import type { RunScope } from '../run/scope.js';
@@ -119,7 +119,8 @@ export class Reader {
     );
     if (address.kind === 'Secret') for (const item of items) this.secrets.collect(item);
     tracker?.listed(address, items, version);
-    this.tracking?.tracker.followUp.listed(address, items);
+    // The run's own write causes a run only where someone else's could. For a kind with a `map`, the map decides.
+    if (tracker || ownsKind(this.scope.definition, kind)) this.tracking?.tracker.followUp.listed(address, items);
     if (this.tracking && !tracker && !options.unwatched) warnOfUnwatchedRead(this.scope, kind);
     return items as readonly O[];
   }

@@ -2,7 +2,7 @@
 import { FUNCTION_LABEL } from '../../model/owner-labels.js';
 import { kindId, type KindName } from '../../platform/kube/kind-name.js';
 import type { KubeObject, Reference } from '../../platform/kube/object.js';
-import { asWatch, type FunctionDefinition } from '../../sdk/function.js';
+import { asWatch, type FunctionDefinition, ownsKind } from '../../sdk/function.js';
 import type { RunScope } from '../run/scope.js';
 
 const given = new WeakMap<FunctionDefinition, Set<string>>();
@@ -30,7 +30,7 @@ export function warnOfUnwatchedRead(
   const { name, namespace } = read?.target.metadata ?? {};
   if (id === kindId(object) && name === object.metadata.name && namespace === object.metadata.namespace) return;
   if (definition.watches?.some((watch) => kindId(asWatch(watch).kind) === id)) return;
-  const owned = definition.owns?.some((each) => kindId(each) === id) ?? false;
+  const owned = ownsKind(definition, kind);
   if (owned && (!read?.found || read.found.metadata.labels?.[FUNCTION_LABEL] === definition.name)) return;
   const what = owned ? `a ${id} that is not its child` : `${id}, which it does not watch`;
   warnOnce(
@@ -39,7 +39,15 @@ export function warnOfUnwatchedRead(
   );
 }
 
-export function warnOfDroppedStatus(scope: RunScope, target: Reference, isRunObject: boolean): void {
+/** Warns if a write has a status that only the status subresource takes. Generated manifests often have an empty one. */
+export async function warnOfDroppedStatus(
+  scope: RunScope,
+  { verb, target, body }: { verb: 'apply' | 'create' | 'patch'; target: Reference; body: object },
+  isRunObject = false,
+): Promise<void> {
+  const { status } = body as { status?: unknown };
+  if (status === undefined || (verb !== 'patch' && Object.keys(status ?? {}).length === 0)) return;
+  if (!(await scope.hub.discovery.require(target, scope.call)).hasStatus) return;
   const fix = isRunObject ? 'ctx.status(fields)' : 'ctx.patchStatus(object, fields)';
-  warnOnce(scope, `the hub ignores "status" in a ctx.patch of ${kindId(target)}: write it with ${fix}`);
+  warnOnce(scope, `the hub ignores "status" in a ctx.${verb} of ${kindId(target)}: write it with ${fix}`);
 }

@@ -39,8 +39,7 @@ export class Writer {
     const { metadata: own } = patch as { metadata?: { resourceVersion?: string } };
     const itself = this.#isRunObject(target);
     const uid = target.metadata.uid ?? (itself ? this.scope.object.metadata.uid : undefined);
-    if ((patch as { status?: unknown }).status !== undefined && (await hub.discovery.require(target, call)).hasStatus)
-      warnOfDroppedStatus(this.scope, target, itself);
+    await warnOfDroppedStatus(this.scope, { verb: 'patch', target, body: patch }, itself);
     const send = async (resourceVersion?: string): Promise<KubeObject> => {
       const body = { ...patch, metadata: { uid, resourceVersion, ...own } };
       const patched = await hub.patch(target, body, { ...call, strict: true });
