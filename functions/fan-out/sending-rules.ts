@@ -72,7 +72,8 @@ function maySelect({ matchLabels = {}, matchExpressions = [] }: LabelSelector, l
 }
 
 const sendingRuleSchema = z.object({
-  name: z.string(),
+  /** The member stores it, and it ends in commands that a person copies, so it must be an object's name. */
+  name: z.string().regex(/^[a-z0-9][-a-z0-9.]*$/),
   uid: z.string(),
   /** A digest of the selectors that chose the object. */
   rule: z.string(),

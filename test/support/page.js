@@ -37,10 +37,10 @@ class Tab {
 
   focused = () => this.page.$eval(':focus', (element) => element.ariaLabel ?? element.textContent.trim());
 
-  /** Presses Tab until the element with this text has the focus. */
-  async tabTo(text) {
+  /** Presses Tab, or another key, until the element with this text has the focus. */
+  async tabTo(text, key = 'Tab') {
     for (let presses = 0; presses < 120; presses++) {
-      await this.page.keyboard.press('Tab');
+      await this.page.keyboard.press(key);
       if ((await this.focused().catch(() => '')).includes(text)) return;
     }
     throw new Error(`Tab never reaches ${text}`);

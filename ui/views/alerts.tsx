@@ -62,7 +62,7 @@ export function Alerts({
       ))}
       {otherHolds > 0 && (
         <p class="notice waiting">
-          And {counted(otherHolds, 'other hold')}: <code>clusterbus release</code> lists them all.
+          And {counted(otherHolds, 'other hold')}: <code>{data?.releaseCommand}</code> lists them all.
         </p>
       )}
     </>

@@ -19,11 +19,11 @@ export function feedItemOf(traffic: Traffic): FeedItem {
   };
 }
 
-/** One sentence for each fault that functions have, since only one view has their cards. */
+/** One sentence for each fault that functions have, since only one view has their cards. Holds have their own notice. */
 export function functionProblems(functions: FunctionStatus[]): string[] {
   const names = new Map<string, string[]>();
   for (const status of functions) {
-    const note = noteOf(status);
+    const note = noteOf({ ...status, held: [] });
     if (note?.fault) names.set(note.text, [...(names.get(note.text) ?? []), status.name]);
   }
   return [...names].map(

@@ -75,6 +75,8 @@ export interface Overview extends Dated {
   hub: string;
   problems: string[];
   holds: Hold[];
+  /** The command that lists all holds. */
+  releaseCommand: string;
   clusters: StateCount[];
   propagations: DeliveryRow[];
   bundles: DeliveryRow[];

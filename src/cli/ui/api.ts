@@ -67,6 +67,7 @@ export class Api {
         ...hold,
         command: onSameHub(`clusterbus release${hold.owner ? ` ${hold.owner.name}` : ''}`, this.connections),
       })),
+      releaseCommand: onSameHub('clusterbus release', this.connections),
       clusters: countStates(snapshot.clusters.map(clusterRow)),
       propagations: snapshot.propagations
         .map((each) => deliveryRow(each.propagation.metadata.name, each, each.members))

@@ -1,5 +1,4 @@
 import { Namespace } from '../../api/core.js';
-import type { Connections } from '../../inspect/connections.js';
 import { type Explanation, explainObject } from '../../inspect/explain/explanation.js';
 import type { ServedKind } from '../../inspect/kinds.js';
 import { findAnyKind } from '../../inspect/whereabouts/delivered-kinds.js';
@@ -9,7 +8,7 @@ import type { Reference } from '../../platform/kube/object.js';
 import { parseTarget } from '../arguments.js';
 import { explanationText } from '../print/explanation-text.js';
 import type { Dated, NamespacesAnswer, ObjectAnswer, Story } from './answers.js';
-import type { Api, Query } from './api.js';
+import type { Api, PageConnections, Query } from './api.js';
 import { KeptRead, KeptReads } from './kept-read.js';
 import { labelTexts } from './member-list.js';
 import { NotFound } from './not-found.js';
@@ -28,7 +27,7 @@ export class ObjectsApi {
   readonly #namespaces = new KeptRead(() => this.#listNamespaces(), NAMESPACES_PAUSE);
 
   constructor(
-    private readonly connections: Connections,
+    private readonly connections: PageConnections,
     private readonly fleet: Api,
   ) {}
 
@@ -43,7 +42,8 @@ export class ObjectsApi {
       answerFrom(this.#explanations.of(name)),
       this.fleet.read(),
     ]);
-    return { ...own, stale: own.stale || dated.stale, ...whereaboutsAnswer(value, snapshot.clusters, query) };
+    const answer = whereaboutsAnswer(value, snapshot.clusters, query, this.connections.context);
+    return { ...own, stale: own.stale || dated.stale, ...answer };
   }
 
   async story({ of = '' }: Query): Promise<Story> {

@@ -1,11 +1,13 @@
 // Which members have one object, as the page lists them.
 import { FleetBundle } from '../../api/fleet-bundle.js';
 import { Propagation } from '../../api/propagation.js';
+import { shellWord } from '../../dev/stack.js';
 import type { Explanation } from '../../inspect/explain/explanation.js';
 import type { ClusterSummary } from '../../inspect/status/fleet.js';
 import { kindId } from '../../platform/kube/kind-name.js';
 import { counted, formatName, named } from '../../platform/text/phrases.js';
 import { COPY_WORDS } from '../print/whereabouts-text.js';
+import { onSameHub } from '../rollout/target.js';
 import type { Dated, ObjectAnswer, Story } from './answers.js';
 import { type ListQuery, type Member, memberList } from './member-list.js';
 import { targetOf } from './object-links.js';
@@ -32,16 +34,17 @@ export function viewOf(object: Explanation): Story['view'] {
   return kindId(object) === kindId(FleetBundle) ? { kind: 'FleetBundle', name } : undefined;
 }
 
-function notesOn(object: Explanation): string[] {
+function notesOn(object: Explanation, context: string | undefined): string[] {
   const { kind, state, whereabouts } = object;
   if (!whereabouts) return [`Nothing sends a ${kind} to members, or these credentials may not read what does.`];
   const { senders, notSent, unsearched } = whereabouts;
+  const searchAll = onSameHub(`clusterbus explain ${shellWord(ownTarget(object))} --all`, { context });
   return [
     state === 'deleted' && 'It has been deleted from the hub.',
     senders.length === 0 && 'Nothing sends it.',
     ...notSent.map(({ propagation, message }) => `Not by Propagation ${propagation}: ${message}.`),
     unsearched > 0 &&
-      `${counted(unsearched, 'member')} not searched for a copy from earlier: "clusterbus explain ${ownTarget(object)} --all" searches each that has reported.`,
+      `${counted(unsearched, 'member')} not searched for a copy from earlier: "${searchAll}" searches each that has reported.`,
   ].filter((note) => typeof note === 'string');
 }
 
@@ -49,6 +52,7 @@ export function whereaboutsAnswer(
   object: Explanation,
   clusters: ClusterSummary[],
   query: ListQuery,
+  context?: string,
 ): Omit<ObjectAnswer, keyof Dated> {
   const { senders = [], members = [] } = object.whereabouts ?? {};
   const labels = new Map(clusters.map((cluster) => [formatName(cluster), cluster.labels]));
@@ -68,7 +72,7 @@ export function whereaboutsAnswer(
     title: named(object.kind, object),
     timeline: object.state === 'delivered' ? undefined : ownTarget(object),
     senders,
-    notes: notesOn(object),
+    notes: notesOn(object, context),
     members: memberList(rows, [], query),
   };
 }

@@ -73,7 +73,7 @@ export class Snapshots {
     const blindSpots = hubProblem ? totalBlindness(hubProblem) : this.#fleet.blindSpots;
     const noPropagations = whyUnread('Propagations', this.#propagations);
     const noRollouts = whyUnread('BundleRollouts', this.#rollouts);
-    const bundleEvidence = new Evidence(blindSpots, blindSpots.bundles ?? noRollouts);
+    const bundleEvidence = new Evidence(blindSpots, blindSpots.bundles ?? this.#fleet.bundlesProblem ?? noRollouts);
     // A hub that is away is one problem, and not one for each kind.
     const unread = isCurrent ? [noPropagations, noRollouts].filter((each) => each !== undefined) : [];
     return {

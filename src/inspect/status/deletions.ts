@@ -1,4 +1,5 @@
 // The deletions that concern one member: those that are held on it, and its own.
+import { objectName } from '../../api/fields.js';
 import type { MemberCluster } from '../../api/member-cluster.js';
 import { some } from '../../platform/text/phrases.js';
 import { finalizersOf } from '../explain/finalizers.js';
@@ -22,7 +23,9 @@ export interface HeldDeletions {
 /** Deletions that have been released, and are under way, are not among them. */
 export function heldDeletionsOf({ status = {} }: MemberCluster): HeldDeletions[] {
   const { conditions = [], heldPropagations = [], bundles = [] } = status;
-  const held = (kind: HeldDeletions['kind'], names: string[], message: string): HeldDeletions => {
+  const held = (kind: HeldDeletions['kind'], reported: string[], message: string): HeldDeletions => {
+    // The names come from the member's inventory, and end in a command that a person copies.
+    const names = reported.filter((name) => objectName.safeParse(name).success);
     return { kind, names, message, command: ['clusterbus release', ...(names.length === 1 ? names : [])].join(' ') };
   };
   return [

@@ -19,6 +19,8 @@ export interface FleetState {
 interface Readings {
   clusters: MemberCluster[];
   bundles: Iterable<FleetBundle>;
+  /** Why `bundles` may be out of date. */
+  bundlesProblem?: string;
   registrations: FunctionRegistration[];
   functions: FunctionStatus[];
   blindSpots: BlindSpots;
@@ -38,7 +40,8 @@ export function fleetStateOf(readings: Readings): FleetState {
   const { functions, blindSpots } = readings;
   const clusters = summarize(readings.clusters, functions, blindSpots);
   const unserved = [...new Set(clusters.map((cluster) => blindSpots.courier(cluster)))].filter(Boolean);
-  const bundles = summarizeBundles(readings.bundles, { ...readings, doubt: blindSpots.watcher ?? unserved[0] });
+  const doubt = blindSpots.watcher ?? unserved[0] ?? readings.bundlesProblem;
+  const bundles = summarizeBundles(readings.bundles, { ...readings, doubt });
 
   const silent = functions.filter(({ unresponsive }) => unresponsive).map(({ name }) => name);
   const problems = [

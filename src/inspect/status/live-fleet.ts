@@ -100,6 +100,12 @@ export class LiveFleet {
     return problem ? totalBlindness(problem) : this.#fromBus.blindSpots;
   }
 
+  /** Why the FleetBundles may be out of date. A hub of an earlier release lacks the kind, which is no problem. */
+  get bundlesProblem(): string | undefined {
+    const { error } = this.#bundles;
+    return error && !hasCode(error, 404) ? bundlesUnreadable(error) : undefined;
+  }
+
   get #hubProblem(): string | undefined {
     const error = this.#clusters.error ?? this.#registrations.error;
     return error ? `The hub cannot be read, so this may be out of date: ${messageOf(error)}` : undefined;
@@ -111,14 +117,13 @@ export class LiveFleet {
    */
   async read(doubt?: string): Promise<FleetState> {
     await Promise.all([this.#clusters.firstList, this.#bundles.firstList]);
-    if (performance.now() >= this.#busReadDue)
-      await (this.#reading ??= this.#readBus().finally(() => (this.#reading = undefined)));
+    await (this.#reading ??= this.#readBus().finally(() => (this.#reading = undefined)));
     const { functions, problem: busProblem } = this.#fromBus;
-    const { objects: bundles, error } = this.#bundles;
-    const bundlesProblem = error && !hasCode(error, 404) ? bundlesUnreadable(error) : undefined;
+    const { bundlesProblem } = this;
     return fleetStateOf({
       clusters: [...this.#clusters.objects.values()],
-      bundles: bundles.values(),
+      bundles: this.#bundles.objects.values(),
+      bundlesProblem,
       registrations: await this.registrations(),
       functions,
       blindSpots: doubt ? totalBlindness(doubt) : this.blindSpots,
@@ -138,7 +143,9 @@ export class LiveFleet {
       for (await sleep(1000, signal); !signal.aborted; await sleep(1000, signal)) await ask();
     };
     try {
+      // Even while the next read is put off, what was read last counts only if the bus still answers.
       await ask();
+      if (started < this.#busReadDue && !this.#fromBus.problem) return;
       probeBus().catch((error: unknown) => reading.abort(error));
       const [roles, registrations] = await abortable(Promise.all([readRoles(bus), this.registrations()]), signal);
       const functions = await abortable(readFunctions(bus, registrations, signal, roles), signal);

@@ -154,7 +154,8 @@ describe('the clusters', () => {
     await tab.page.keyboard.press('Escape');
     await until(async () => expect(await tab.focused()).toBe(`default/${LISBON}`));
 
-    await tab.tabTo('paused');
+    // Forwards, the way leads through the events, and one of those may have the word too.
+    await tab.tabTo('paused', 'Shift+Tab');
     await tab.page.keyboard.press('Enter');
     await tab.lists({ [LISBON]: 'paused' });
     await tab.tabTo(LISBON);
@@ -226,7 +227,7 @@ describe('a bundle', () => {
     await site.each(async (tab) => {
       await tab.shows('.waves .badge', ['failed', 'pending']);
       await tab.lists({ ...all('waiting'), [EDGE]: 'failed' });
-      expect(await tab.texts('.revisions .head')).toEqual(['Revision 2halted', 'Revision 1completestable']);
+      await tab.shows('.revisions .head', ['Revision 2halted', 'Revision 1completestable']);
       await tab.shows('header .count', ['2 failing', '1 failing']);
       await tab.fits('bundle-halted');
     });

@@ -1,6 +1,8 @@
 import { checkBundles } from '../../../dist/src/inspect/doctor/bundles.js';
 import { bundleObstacles } from '../../../dist/src/inspect/status/awaited-bundles.js';
+import { NO_BLIND_SPOTS } from '../../../dist/src/inspect/status/blind-spots.js';
 import { summarizeBundles } from '../../../dist/src/inspect/status/bundles.js';
+import { fleetStateOf } from '../../../dist/src/inspect/status/fleet-state.js';
 import { summarize } from '../../../dist/src/inspect/status/fleet.js';
 import { bundleWith, STATUSES } from '../../support/bundle-statuses.js';
 
@@ -49,6 +51,15 @@ test.each([
   expect(summarizeBundles([bundleWith(STATUSES.complete)], { registrations, functions })).toMatchObject([
     { health: 'unknown', message: expect.stringContaining(message) },
   ]);
+});
+
+test.each([
+  [undefined, 'ready'],
+  ['They cannot be read.', 'unknown'],
+])('with the problem %j in the watch of bundles, a complete one is %s', (bundlesProblem, health) => {
+  const rest = { clusters: [], registrations: RUNNING, functions: [], blindSpots: NO_BLIND_SPOTS, problems: [] };
+  const { bundles } = fleetStateOf({ ...rest, bundles: [bundleWith(STATUSES.complete)], bundlesProblem });
+  expect(bundles).toMatchObject([{ health }]);
 });
 
 test.each([

@@ -1,5 +1,5 @@
 import { preview } from '../../../dist/functions/fan-out/preview.js';
-import { selectionDigest } from '../../../dist/functions/fan-out/sending-rules.js';
+import { noteOf, selectionDigest, sendersOf } from '../../../dist/functions/fan-out/sending-rules.js';
 import { bundleMembers } from '../../../dist/src/inspect/deliveries/bundle-members.js';
 import { Evidence } from '../../../dist/src/inspect/deliveries/evidence.js';
 import { fleetHolds } from '../../../dist/src/inspect/deliveries/fleet-holds.js';
@@ -79,4 +79,14 @@ test('holds are counted for each owner, without those that are released', () => 
     ['FleetBundle', 1],
     [undefined, 1],
   ]);
+});
+
+test.each(['shop; reboot', '--yes', 'a\nb'])('%j, which a member reports as a name, ends in no command', (name) => {
+  const notes = ['shop', name].map((each) => ({ note: noteOf([{ name: each, uid: 'u', rule: 'r' }]) }));
+  expect(sendersOf(notes)).toEqual(['shop']);
+  const clusters = summarize([
+    cluster({ conditions: [HELD], heldPropagations: [name], bundles: [{ name, held: true }] }),
+  ]);
+  expect(clusters[0].held.map(({ command }) => command)).toEqual(['clusterbus release', 'clusterbus release']);
+  expect(fleetHolds(clusters).map(({ owner }) => owner)).toEqual([undefined]);
 });
