@@ -17,6 +17,9 @@ export interface Deadline {
   handBack: AbortSignal;
 }
 
+/** One error serves all runs, since making one costs a stack trace. */
+const RUN_ENDED = new Error('the run has ended');
+
 export const managerOf = ({ definition }: Host): string => `clusterbus-${definition.name}`;
 
 /** Runs `action` within the function's timeout, and gives it the options for its requests. */
@@ -61,6 +64,6 @@ export async function withDeadline<T>(
   } finally {
     clearTimeout(timer);
     handBack.removeEventListener('abort', stop);
-    controller.abort(new Error('the run has ended'));
+    controller.abort(RUN_ENDED);
   }
 }
