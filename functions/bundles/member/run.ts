@@ -64,15 +64,17 @@ async function deliver(cluster: MemberCluster, ctx: Ctx): Promise<Outcome | unde
 
   const facts = { cluster, holdings: holdingsOf(inventory), memory };
   let plan = await planOf({ ...facts, catalog: await readCatalog(ctx, cluster) });
-  let deletions = deletionsOf(plan, Date.now());
+  // The report needs this same time. With a later one, it would ask for no run for deletions that have just settled.
+  const now = Date.now();
+  let deletions = deletionsOf(plan, now);
   if (deletions ?? isChange(plan)) {
     plan = await planOf({ ...facts, catalog: await readCatalog(ctx, cluster, true) });
-    deletions = deletionsOf(plan, Date.now());
+    deletions = deletionsOf(plan, now);
     if (deletions && !(await isCurrent(cluster, ctx))) return requeue('200ms', 'the MemberCluster has just changed');
   }
   const delivery = await send(ctx, plan, deletions);
 
-  const { reports, verdicts } = reportOf({ plan, delivery, now: Date.now() });
+  const { reports, verdicts } = reportOf({ plan, delivery, now });
   const remembered = compacted(new Map(reports.map(({ bundle, memory: each }) => [bundle.metadata.uid, each])));
   ctx.remember({
     bundles: remembered,

@@ -139,6 +139,16 @@ describe('a member that cannot be seen', () => {
   });
 });
 
+test('deletions that finish settling during a run get another run', async () => {
+  const rig = await new Rig().apply('app', maps('a', 'b')).settle();
+  await rig.apply('app', maps('a')).settle(1000);
+  rig.now += (await rig.run()) - 1;
+  rig.sendTime = 5;
+  expect(await rig.run()).toBe(1);
+  await rig.run();
+  expect(rig.names()).not.toContain('b');
+});
+
 test('after a second failed run, no bundle is called healthy', async () => {
   const rig = await new Rig().apply('app', maps('a')).settle();
   const [written, error] = [[], new Error('the bus is full')];

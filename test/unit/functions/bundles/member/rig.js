@@ -60,6 +60,8 @@ export class Rig {
   /** Each status that was written. */
   writes = [];
   sends = [];
+  /** The milliseconds that pass during a send. */
+  sendTime = 0;
   events = [];
   memory;
   #serial = 0;
@@ -178,6 +180,7 @@ export class Rig {
   #send(objects, options) {
     const { adopt, note, stage, groups, remove } = options;
     this.sends.push({ objects, ...options });
+    this.now += this.sendTime;
     const delivery = { pending: 0, skipped: 0, failed: 0, failures: [], groups: new Map(), leftAlone: new Map() };
     const removing = new Set(remove?.objects.map(identityOf));
     for (const object of objects.filter((each) => !removing.has(identityOf(each)))) {
