@@ -146,7 +146,7 @@ test('deletions that finish settling during a run get another run', async () => 
   rig.sendTime = 5;
   expect(await rig.run()).toBe(1);
   await rig.run();
-  expect(rig.names()).not.toContain('b');
+  expect(rig.names()).toEqual(['a']);
 });
 
 test('after a second failed run, no bundle is called healthy', async () => {
