@@ -89,11 +89,13 @@ function unwanted({ metadata, spec }: FleetBundle, { holdings, claims, reserved 
 }
 
 function pruned(course: Course, facts: CandidateFacts): Due {
-  const { bundle, sending, obstacle, blockers } = course;
+  const { bundle, sending, obstacle, behind, blockers } = course;
   const complete = sending !== undefined && !obstacle && facts.isHealthy(course);
   const mayPrune = bundle.spec.prune !== 'None' && (complete || Boolean(blockers?.size));
   const dropped = (mayPrune ? unwanted(bundle, facts) : [])
     .filter(({ item }) => complete || blockers?.has(identityOf(item)))
+    // It may have a part of a later revision already, as after a restore of the hub.
+    .filter(({ item }) => !(behind && facts.reserved.has(identityOf(item))))
     .filter(({ item }) => !(sending?.installed.rolledBack && kindIdOf(item) === CRD));
   // The member recreates an object by itself. It lists here those for which it needs a release.
   const recreated = objectsOf(facts.holdings, bundle.metadata.name).filter(({ item }) => {

@@ -36,6 +36,8 @@ export interface Course {
   obstacle?: Obstacle;
   /** The target, or with an obstacle the member's own revision, for repair. Unset if its objects are left as they are. */
   sending?: { installed: Installed; rendered: Rendered };
+  /** A newer revision than the target is still to reach the member. */
+  behind?: boolean;
   /** See `Retreat`. */
   blockers?: ReadonlySet<string>;
 }
@@ -98,7 +100,10 @@ export async function coursesOf(facts: Facts): Promise<Course[]> {
     const rolledBack = aim.rollback || (hasIt && own.rolledBack);
     const installed: Installed = { ...target, ...(rolledBack && { rolledBack }) };
     const retreat = await retreatOf(catalog, bundle, { installed, rendered });
-    return { bundle, own, target, sending: { installed, rendered: retreat.rendered }, blockers: retreat.blockers };
+    const { current, failure } = catalog.rollouts.get(bundle.metadata.name)?.spec ?? {};
+    const behind = !aim.rollback && !failure?.rollback && target.revision < (current?.revision ?? 0);
+    const sending = { installed, rendered: retreat.rendered };
+    return { bundle, own, target, sending, behind, blockers: retreat.blockers };
   };
   return Promise.all(aims.map(courseOf));
 }

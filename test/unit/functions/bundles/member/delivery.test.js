@@ -149,6 +149,18 @@ test('deletions that finish settling during a run get another run', async () => 
   expect(rig.names()).toEqual(['a']);
 });
 
+test('a member that waits for its turn keeps what it has of the newest revision', async () => {
+  const rig = await new Rig().apply('app', maps('a')).settle();
+  const earlier = structuredClone([...rig.objects]);
+  await rig.apply('app', maps('a', 'b')).settle();
+  // The marker and the hub go back to before the member's admission.
+  for (const [key, entry] of earlier) rig.objects.set(key, entry);
+  const { metadata, spec } = rig.hub.BundleRollout.get('app');
+  rig.hub.BundleRollout.set('app', { metadata, spec: { ...spec, stable: spec.history[0] } });
+  await rig.settle();
+  expect([rig.entry('app').revision, rig.names()]).toEqual([1, ['a', 'b']]);
+});
+
 test('after a second failed run, no bundle is called healthy', async () => {
   const rig = await new Rig().apply('app', maps('a')).settle();
   const [written, error] = [[], new Error('the bus is full')];
