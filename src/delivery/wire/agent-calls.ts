@@ -2,7 +2,8 @@ import { z } from 'zod';
 import type { NamespacedName } from '../../platform/kube/object.js';
 import type { Bus } from '../../platform/nats/bus.js';
 import { decode } from '../../platform/text/json.js';
-import { isReplyTo, memberPrefix } from './agent-subjects.js';
+import { memberPrefix } from './agent-subjects.js';
+import { hearAgents } from './hear-agents.js';
 
 const LARGEST_CALL = 4096;
 /** The limit for one member. Further calls are dropped unread. */
@@ -78,22 +79,15 @@ export function answerAgents(
   signal: AbortSignal,
   answer: (call: AgentCall) => Promise<Reply | undefined>,
 ): void {
-  if (signal.aborted) return;
-  let second = 0;
-  let calls = 0;
-  const subscription = bus.nats.subscribe(subjectOf(member), {
-    callback(error, message) {
-      const now = Math.floor(performance.now() / 1000);
-      calls = now === second ? calls + 1 : 1;
-      second = now;
-      if (error || calls > CALLS_A_SECOND || message.data.length > LARGEST_CALL) return;
-      if (!isReplyTo(member, message.reply)) return;
-      const call = decode(anyCall, message.data);
-      if (!call) return;
-      answer(call)
-        .then((reply) => reply && message.respond(JSON.stringify({ v: 1, ...reply })))
-        .catch(() => undefined);
-    },
+  const calls = {
+    subject: subjectOf(member),
+    schema: anyCall,
+    mostBytes: LARGEST_CALL,
+    mostEachSecond: CALLS_A_SECOND,
+  };
+  hearAgents(bus, member, calls, signal, (call, message) => {
+    answer(call)
+      .then((reply) => reply && message.respond(JSON.stringify({ v: 1, ...reply })))
+      .catch(() => undefined);
   });
-  signal.addEventListener('abort', () => subscription.unsubscribe());
 }

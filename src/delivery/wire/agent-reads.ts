@@ -5,7 +5,8 @@ import type { NamespacedName } from '../../platform/kube/object.js';
 import type { Bus } from '../../platform/nats/bus.js';
 import { decode } from '../../platform/text/json.js';
 import { failureSchema, querySchema } from '../reads/query.js';
-import { isReplyTo, memberPrefix } from './agent-subjects.js';
+import { memberPrefix } from './agent-subjects.js';
+import { hearAgents } from './hear-agents.js';
 
 /** An agent gets this many reads at a time. */
 export const READS_AT_ONCE = 4;
@@ -53,21 +54,15 @@ export function hearAboutReads(
   signal: AbortSignal,
   handle: (call: AgentReadCall, reply: (reply: AgentReadReply) => void) => void,
 ): void {
-  if (signal.aborted) return;
-  let second = 0;
-  let calls = 0;
-  const subscription = bus.nats.subscribe(subjectOf(member), {
-    callback(error, message) {
-      const now = Math.floor(performance.now() / 1000);
-      calls = now === second ? calls + 1 : 1;
-      second = now;
-      if (error || calls > CALLS_A_SECOND || message.data.length > LARGEST_CALL) return;
-      const call = isReplyTo(member, message.reply) && decode(anyCall, message.data);
-      if (!call) return;
-      handle(call, (reply) => {
-        if (!bus.nats.isClosed()) message.respond(JSON.stringify(reply));
-      });
-    },
+  const calls = {
+    subject: subjectOf(member),
+    schema: anyCall,
+    mostBytes: LARGEST_CALL,
+    mostEachSecond: CALLS_A_SECOND,
+  };
+  hearAgents(bus, member, calls, signal, (call, message) => {
+    handle(call, (reply) => {
+      if (!bus.nats.isClosed()) message.respond(JSON.stringify(reply));
+    });
   });
-  signal.addEventListener('abort', () => subscription.unsubscribe());
 }
