@@ -81,7 +81,7 @@ export const deliveryStateSchema = z.object({
   contested: z.boolean().optional(),
   /** Set if any object needs a verdict on its health. */
   health: tallySchema.optional(),
-  /** Set by the option `prune`. */
+  /** Set by the option `prune`. A state without it is taken to be `unsure`. */
   pruning: pruningSchema.optional(),
   /** When to send what failed again. */
   retry: timer,

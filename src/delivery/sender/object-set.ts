@@ -50,7 +50,7 @@ const LONGEST_HEADER = 60_000;
 
 export function setOf(objects: readonly Manifest[], options: SendOptions): ObjectSet {
   if (typeof objects?.map !== 'function') throw new PermanentError('ctx.send takes an array of objects');
-  const { adopt = false, note, rules, stage, anyKind = false, remove } = options;
+  const { adopt = false, note, rules, stage, anyKind = false } = options;
   const used = [adopt, note, rules, stage, anyKind];
   const known = Object.isFrozen(objects) ? (sets.get(objects) ?? []) : undefined;
   let set = known?.find((each) => each.options.every((option, index) => option === used[index]))?.set;
@@ -58,7 +58,7 @@ export function setOf(objects: readonly Manifest[], options: SendOptions): Objec
     set = compute(objects, options);
     if (known) sets.set(objects, [{ options: used, set }, ...known].slice(0, MOST_REMEMBERED));
   }
-  return remove?.objects.length ? withRemovals(set, remove, stage) : set;
+  return withRemovals(set, options);
 }
 
 function compute(objects: readonly Manifest[], options: SendOptions): ObjectSet {
@@ -150,11 +150,9 @@ function entryWithoutRules(entry: Entry): Entry {
  * Deletions go last, and in reverse: a namespace after what is in it. An object that is both sent and removed is being
  * replaced. It is sent by a later call, once the inventory no longer lists the one to remove.
  */
-function withRemovals(
-  set: ObjectSet,
-  { objects, limit, release }: NonNullable<SendOptions['remove']>,
-  stageOf: SendOptions['stage'],
-): ObjectSet {
+export function withRemovals(set: ObjectSet, { remove, stage: stageOf }: SendOptions): ObjectSet {
+  if (!remove?.objects.length) return set;
+  const { objects, limit, release } = remove;
   if (!Number.isSafeInteger(limit) || limit < 0 || !/^[a-z0-9-]{1,63}$/.test(release ?? 'none'))
     throw new PermanentError('remove needs a whole number as its limit, and a DNS label as its release');
   const headers: Entry['headers'] = release ? { [TaskHeader.release]: release } : { [TaskHeader.limit]: String(limit) };

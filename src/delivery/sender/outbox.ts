@@ -23,9 +23,9 @@ import {
 } from './delivery-state.js';
 import { inventoryOf } from './inventory.js';
 import { claimsToEnd } from './letting-go.js';
-import { setOf, withClaimsEnded } from './object-set.js';
-import { type PruningState, RELEASE_SENT } from './pruning-state.js';
-import { afterIncompleteRun, checkPruneOptions, judgePruning, type PruningVerdict } from './pruning.js';
+import { type ObjectSet, setOf, withClaimsEnded, withRemovals } from './object-set.js';
+import { Pruner, type Sent } from './pruner.js';
+import { afterSendWithoutPrune, checkPruneOptions } from './pruning.js';
 import { lateAfter, sendRound } from './round.js';
 import type { Recipient, SendScope } from './scope.js';
 
@@ -52,8 +52,7 @@ export class Outbox {
   readonly #reports = new Map<string, number>();
   /** The reports that `inventory` has read, for `send` to use. */
   readonly #read = new Map<string, Report>();
-  /** What pruning has found on each member. It counts only once the run is complete. */
-  readonly #verdicts = new Map<string, PruningVerdict>();
+  readonly #pruner = new Pruner();
   readonly #allowed = new Set<string>();
   /** When the first member will be late, a claim on an object is to be looked at, or a quarantine ends. */
   #runAgainAt = Infinity;
@@ -76,13 +75,17 @@ export class Outbox {
   }
 
   async inventory(target: Reference): Promise<Inventory | undefined> {
+    return this.#inventory(this.#recipientOf(target, 'ctx.inventory'));
+  }
+
+  /** `previous` is the member's stored state, if the caller has parsed it already. */
+  async #inventory(recipient: Recipient, previous?: DeliveryState): Promise<Inventory | undefined> {
     const { bus, definition, hubHistory } = this.scope;
-    const recipient = this.#recipientOf(target, 'ctx.inventory');
     const key = toNameTokens(recipient.member);
     const { seq, time, inventory, header } = await inventoryOf(bus, recipient);
     if (header) this.#read.set(key, { seq, time, header });
     if (!this.#reports.has(key)) this.#reports.set(key, seq);
-    const state = this.#after.get(key) ?? this.#stateOf(key);
+    const state = this.#after.get(key) ?? previous ?? this.#stateOf(key);
     if (inventory && state?.outdatedReport === seq) inventory.outdated = true;
     const lineage = header?.lineages?.[definition.name] ?? state?.lineage;
     const restored = inventory && lineage && needsRelease(lineage, await hubHistory.read());
@@ -91,25 +94,18 @@ export class Outbox {
 
   async send(target: Reference, objects: readonly Manifest[], options: SendOptions = {}): Promise<Delivery> {
     checkPruneOptions(options);
-    if (!options.prune) return this.#send(target, objects, options);
+    const recipient = this.#recipientOf(target, 'ctx.send');
     // This refuses invalid objects, before their absence is taken for a reason to delete.
-    setOf(objects, options);
-    const { member, sender, away = false } = this.#recipientOf(target, 'ctx.send');
+    const set = setOf(objects, options);
+    const { member, sender, away = false } = recipient;
     const key = toNameTokens(member);
-    const last = this.#pruningBefore(key);
-    const inventory = await this.inventory(target);
-    const tokens = (target as Partial<MemberCluster>).metadata?.annotations?.[RELEASE_SENT]?.split(',') ?? [];
+    const previous = this.#stateOf(key);
+    if (!options.prune) return (await this.#send(recipient, set, options, previous)).delivery;
+    const inventory = await this.#inventory(recipient, previous);
     const fn = this.scope.definition.name;
-    const facts = { fn, sender, objects, options, inventory, away, tokens, last, now: Date.now() };
-    let verdict = judgePruning(facts);
-    const delivery = await this.#send(target, objects, { ...options, remove: verdict.remove });
-    const state = this.#after.get(key);
-    if (state) state.pruning = afterIncompleteRun(last, verdict);
-    // The answers that were just read may confirm objects that the inventory does not show.
-    if (inventory && !verdict.progress && state?.outdatedReport !== undefined)
-      verdict = judgePruning({ ...facts, inventory: { ...inventory, outdated: true } });
-    this.#verdicts.set(key, verdict);
-    return verdict.progress ? { ...delivery, pruning: verdict.progress } : delivery;
+    return this.#pruner.send(key, { fn, sender, away, target, objects, options, inventory, previous }, (remove) =>
+      this.#send(recipient, withRemovals(set, { ...options, remove }), { ...options, remove }, previous),
+    );
   }
 
   /**
@@ -117,32 +113,17 @@ export class Outbox {
    * objects begin to settle, or become held. Returns a message for each new hold.
    */
   complete(): string[] {
-    return [...this.#verdicts].flatMap(([key, { next, wait = Infinity, progress }]) => {
-      const state = this.#after.get(key);
-      if (!state) return [];
-      const isNewHold = next.held !== undefined && state.pruning?.held === undefined;
-      state.pruning = next;
-      this.#runAgainAt = Math.min(this.#runAgainAt, Date.now() + wait);
-      return isNewHold ? `On ${formatName(fromNameTokens(key))}: ${progress?.message ?? ''}.` : [];
-    });
+    const { newHolds, wait } = this.#pruner.complete();
+    this.#runAgainAt = Math.min(this.#runAgainAt, Date.now() + wait);
+    return newHolds;
   }
 
-  #pruningBefore(key: string): PruningState {
-    const state = this.#stateOf(key);
-    return state ? (state.pruning ?? {}) : { unsure: true };
-  }
-
-  async #send(target: Reference, objects: readonly Manifest[], options: SendOptions): Promise<Delivery> {
-    const { definition, bus, fleetSize } = this.scope;
-    const { source } = options;
-    const recipient = {
-      ...this.#recipientOf(target, 'ctx.send'),
-      source,
-      anyKind: options.anyKind,
-      groups: options.groups,
-    };
+  async #send(to: Recipient, given: ObjectSet, options: SendOptions, previous?: DeliveryState): Promise<Sent> {
+    const { definition, bus, fleetSize, call } = this.scope;
+    call.checkLease();
+    const { source, anyKind, groups } = options;
+    const recipient = { ...to, source, anyKind, groups };
     const { member } = recipient;
-    const given = setOf(objects, options);
     for (const kind of given.anyKind && definition.sends?.length ? [] : given.kinds) {
       // A Secret in a set has the rule `secret`, so the courier decides whether the member may have it.
       if (kind === 'Secret' && definition.sends?.length) continue;
@@ -154,7 +135,6 @@ export class Outbox {
     if (this.#after.has(key))
       throw new PermanentError(`ctx.send was called twice for ${formatName(member)}: give all its objects in one call`);
     this.#after.set(key, undefined);
-    const previous = this.#stateOf(key);
     const [wasContested, reportBefore] = [previous?.contested === true, previous?.report?.seq];
     const set = withClaimsEnded(given, await claimsToEnd(bus, recipient, options, wasContested));
     // If the report is newer than the watcher knew, the dependency on the old one causes another run.
@@ -166,9 +146,7 @@ export class Outbox {
     const state = await sendRound(this.scope, recipient, set, reportIfNew, previous);
     // A release ends the hold, which a member that keeps no lineage cannot say.
     if (options.remove?.release && state.lineage) state.lineage.held = undefined;
-    // Without `prune` nothing is held, but turning it on again must not release what was.
-    if (!options.prune && previous?.pruning)
-      state.pruning = previous.pruning.held || previous.pruning.unsure ? { unsure: true } : undefined;
+    if (!options.prune) state.pruning = afterSendWithoutPrune(previous?.pruning);
     this.#after.set(key, state);
     if (!this.#reports.has(key)) this.#reports.set(key, state.report?.seq ?? 0);
 
@@ -186,7 +164,7 @@ export class Outbox {
     const overdueAt = addHealth(delivery, state, set, options.groups, lateAfter(fleetSize));
     this.#runAgainAt = Math.min(this.#runAgainAt, overdueAt);
     if (source && state.report?.cluster === source) delivery.isSource = true;
-    return delivery;
+    return { delivery, state };
   }
 
   /**

@@ -121,6 +121,14 @@ export function afterIncompleteRun(last: PruningState, { next }: PruningVerdict)
   return { ...last, busy: undefined, seen: last.seen?.token === next.seen?.token ? last.seen : undefined };
 }
 
+/**
+ * The state that a send without `prune` leaves. Nothing is held then, but turning `prune` on again must not release what
+ * was. So a state stays only if it shows that nothing was held.
+ */
+export function afterSendWithoutPrune(last: PruningState | undefined): PruningState | undefined {
+  return last && !last.held && !last.unsure ? {} : undefined;
+}
+
 const scopeOf = ({ sender }: PruningFacts, since: number): string => `${sender} ${since}`;
 
 function holdOf(

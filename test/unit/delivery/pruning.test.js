@@ -1,5 +1,11 @@
 import fc from 'fast-check';
-import { afterIncompleteRun, checkPruneOptions, judgePruning } from '../../../dist/src/delivery/sender/pruning.js';
+import { Pruner } from '../../../dist/src/delivery/sender/pruner.js';
+import {
+  afterIncompleteRun,
+  afterSendWithoutPrune,
+  checkPruneOptions,
+  judgePruning,
+} from '../../../dist/src/delivery/sender/pruning.js';
 import { holds } from '../../support/properties.js';
 
 const item = (name, fields, namespace = 'shop') => ({
@@ -36,6 +42,19 @@ test('deletions wait until they have been the same for 2 s', () => {
   expect(removed(first)).toEqual([]);
   expect(removed(judge([item('a'), item('b')], { last: first.next, now: 2000 }))).toEqual([]);
   expect(settled([item('a')]).remove).toMatchObject({ limit: 2, release: undefined, objects: [{ id: 'a' }] });
+});
+
+test.each([
+  ['no record', undefined, 'Held'],
+  ['a record that was unsure', { unsure: true }, 'Held'],
+  ['a hold', judge(THREE).next, 'Held'],
+  ['a record of no hold', {}, 'Waiting'],
+])('G9: a send without prune forgets no hold: after %s', async (_, last, state) => {
+  const previous = { pruning: afterSendWithoutPrune(last) };
+  const inventory = { objects: [item('a')], deletions: 0 };
+  const send = { fn: 'f', sender: 's', target: {}, objects: [], options: { prune: true }, inventory, previous };
+  const { pruning } = await new Pruner().send('default.m', send, async () => ({ delivery: {}, state: previous }));
+  expect(pruning.state).toBe(state);
 });
 
 test('an incomplete run that sends the objects again ends their wait, and changes no hold', () => {
