@@ -1,5 +1,6 @@
 // A release delivers workloads with all that the hub had filled in. Today's hub sends less, first to the release's
 // agent and then to its own. Each test continues from the one before.
+import { resolve } from 'node:path';
 import { joinAgent } from '../../support/agents.js';
 import { collectionOf, kindNamed, objectsIn, pathOf, scale } from '../../support/app-objects.js';
 import { cleanEnv, launch, reportOnFailure } from '../../support/command.js';
@@ -87,6 +88,25 @@ describeReleases((release) => {
     await reports(stack, 'dialled', 'WorkloadsHealthy', unknown);
     await reports(stack, 'pushed', 'WorkloadsHealthy', { status: 'False', reason: 'Progressing' });
     expect(await snapshot()).toEqual(before);
+  });
+
+  test("ctx.member is refused for the release's agent, with the command that upgrades it", async () => {
+    const worker = stack.role(['worker', resolve('test/fixtures/inquirer.js')]);
+    const questions = '/api/v1/namespaces/default/configmaps';
+    const data = { read: JSON.stringify({ member: 'dialled', kind: { apiVersion: 'v1', kind: 'Node' } }) };
+    const refusal = {
+      code: 501,
+      reason: 'TooOld',
+      message: expect.stringContaining('clusterbus join default/dialled'),
+    };
+    // A read may fail for another cause at first, such as a courier that has yet to see the registration.
+    await until(async () => {
+      const question = { metadata: { generateName: 'question-', labels: { ask: 'true' } }, data };
+      const { name } = (await stack.hub.post(questions, question)).metadata;
+      const answer = async () => (await stack.hub.get(`${questions}/${name}`)).metadata.annotations?.answer;
+      expect(JSON.parse(await until(answer, WAIT))).toEqual(refusal);
+    }, WAIT);
+    await worker.stop();
   });
 
   test("a rule that the release's agent would ignore makes its member not Synced, until today's agent runs", async () => {
