@@ -16,6 +16,12 @@ export function passes(
   return !filter || ((filter.namespaces?.includes(namespace) ?? true) && selects(filter.selector, labels));
 }
 
+/** Why a filter with `namespaces` is refused for this cluster-scoped kind, and the fix. */
+export function clusterScopedFault(kind: string): string {
+  const hint = kind === 'Namespace' ? '. Each Namespace has the label kubernetes.io/metadata.name' : '';
+  return `filter.namespaces: ${kind} is cluster-scoped, so no object can pass: remove it, or use filter.selector${hint}`;
+}
+
 const NAMESPACE = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;
 const LABEL_NAME = '[A-Za-z0-9]([\\w.-]{0,61}[A-Za-z0-9])?';
 const LABEL_KEY = new RegExp(`^([a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?/)?${LABEL_NAME}$`);

@@ -4,7 +4,7 @@ import { kindId, type KindName } from '../platform/kube/kind-name.js';
 import type { KubeObject } from '../platform/kube/object.js';
 import { checked, handler, nameSchema } from './checked.js';
 import type { Context } from './context.js';
-import { type Filter, filterSchema } from './filter.js';
+import { clusterScopedFault, type Filter, filterSchema } from './filter.js';
 import { type IdOf, type Kind, kindSchema } from './kind.js';
 import type { Outcome } from './outcome.js';
 import type { Step } from './step.js';
@@ -214,10 +214,8 @@ export function defineFunction<
   Inferred = unknown,
   Owns extends Kind<KubeObject> = unknown extends Inferred ? Kind<KubeObject> : never,
 >(definition: FunctionDefinition<T, IdOf<Owns>> & { on: Inferred; owns?: readonly Owns[] }): FunctionDefinition<T> {
-  if (definition?.filter?.namespaces && definition.on?.scope === 'Cluster') {
-    const fix = 'use filter.selector. Each Namespace has the label kubernetes.io/metadata.name';
-    throw new TypeError(`defineFunction: filter.namespaces: a ${definition.on.kind} is in no namespace, so ${fix}`);
-  }
+  if (definition?.filter?.namespaces && definition.on?.scope === 'Cluster')
+    throw new TypeError(`defineFunction: ${clusterScopedFault(definition.on.kind)}`);
   if (definition?.batch) return checked('defineFunction', batchSchema, definition);
   return checked('defineFunction', definition?.steps ? pipelineSchema : functionSchema, definition);
 }

@@ -64,6 +64,8 @@ function checkFunction(
   const kindNotServed = stalled?.reason === 'KindNotServed';
   if (stalled?.reason === 'BusRefused') {
     findings.push(failedBy(`${name}: ${stalled.message}`, "read the watcher's log"));
+  } else if (stalled?.reason === 'InvalidFilter') {
+    findings.push(failed(`${name}: ${stalled.message}`, 'correct its filter, and deploy it again'));
   } else if (stalled && !kindNotServed) {
     const fix = `apply the output of "clusterbus manifests" for it again, or retire it with "clusterbus remove ${name}"`;
     findings.push(failed(`${name}: ${stalled.message}`, fix));

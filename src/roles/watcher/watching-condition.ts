@@ -2,6 +2,7 @@ import { FunctionRegistration } from '../../api/registration.js';
 import { kindId } from '../../platform/kube/kind-name.js';
 import type { ConditionUpdate } from '../../platform/kube/object.js';
 import { writeStatus } from '../../platform/kube/status.js';
+import { clusterScopedFault } from '../../sdk/filter.js';
 import type { LeaderContext } from './leader-context.js';
 import type { HubView } from './watches/hub-view.js';
 
@@ -28,6 +29,8 @@ export async function reportWatching(
  */
 function watching({ spec }: FunctionRegistration, view: HubView, refusal?: Error): ConditionUpdate | undefined {
   if (refusal) return { type: 'Watching', status: 'False', reason: 'BusRefused', message: refusal.message };
+  if (spec.filter?.namespaces && view.watchOf(spec.on)?.namespaced === false)
+    return { type: 'Watching', status: 'False', reason: 'InvalidFilter', message: clusterScopedFault(spec.on.kind) };
   const kinds = [spec.on, ...spec.owns, ...spec.watches];
   for (const kind of kinds) {
     const { reason, message = '' } = view.watchOf(kind)?.problem ?? {};

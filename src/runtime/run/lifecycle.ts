@@ -1,8 +1,9 @@
 import { finalizerOf } from '../../model/owner-labels.js';
+import { PermanentError } from '../../platform/errors.js';
 import { ApiError } from '../../platform/kube/api-error.js';
 import { addFinalizer, hasFinalizer, removeFinalizers } from '../../platform/kube/finalizers.js';
 import type { KubeObject, Reference } from '../../platform/kube/object.js';
-import { passes } from '../../sdk/filter.js';
+import { clusterScopedFault, passes } from '../../sdk/filter.js';
 import type { FunctionDefinition } from '../../sdk/function.js';
 import type { Outcome } from '../../sdk/outcome.js';
 import { releaseHolds } from '../context/holds.js';
@@ -70,6 +71,10 @@ export async function reconcileOrFinalize(
   const { scope, reconciled, context } = run;
   const { definition, object, hub, call } = scope;
   const finalizer = finalizerOf(definition.name);
+
+  // Such a filter is a mistake, and must not be taken for a wish to clean up after every object.
+  if (definition.filter?.namespaces && !object.metadata.namespace && !object.metadata.deletionTimestamp)
+    throw new PermanentError(clusterScopedFault(definition.on.kind));
 
   if (!isLeaving(scope)) {
     // The function gets a copy, which it may change.

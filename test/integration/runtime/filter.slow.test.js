@@ -103,3 +103,37 @@ test('objects that leave while nothing runs are finalized, also by a new filter 
   await Promise.all([cleanedUp('leaver'), cleanedUp('mine'), reconciled('other')]);
   expect(worker.logs).not.toMatch(/reconciled (mine|leaver|elsewhere)|finalized (other|elsewhere)/);
 });
+
+test('G8: namespaces on a cluster-scoped kind are an error, and only a deleted object is finalized', async () => {
+  const RUNTIME = '/apis/node.k8s.io/v1/runtimeclasses/sandbox';
+  const run = (env) => stack.role(['worker', resolve('test/fixtures/misfiltered.js')], env);
+  const first = run();
+  await stack.hub.apply(RUNTIME, {
+    apiVersion: 'node.k8s.io/v1',
+    kind: 'RuntimeClass',
+    metadata: { name: 'sandbox' },
+    handler: 'h',
+  });
+  const child = await until(() => stack.hub.get(path('sandbox')));
+  await first.stop();
+
+  const second = run({ NAMESPACE: 'default' });
+  const fault = 'filter.namespaces: RuntimeClass is cluster-scoped';
+  await until(async () => {
+    const { status } = await stack.hub.get('/apis/clusterbus.io/v1alpha1/functionregistrations/misfiltered');
+    const condition = {
+      type: 'Watching',
+      status: 'False',
+      reason: 'InvalidFilter',
+      message: expect.stringContaining(fault),
+    };
+    expect(status.conditions).toContainEqual(expect.objectContaining(condition));
+    expect(second.logs).toContain(`the run failed: ${fault}`);
+  });
+  expect((await stack.hub.get(path('sandbox'))).metadata.uid).toBe(child.metadata.uid);
+  expect((await stack.hub.get(RUNTIME)).metadata.finalizers).toEqual(['clusterbus.io/misfiltered']);
+  expect(second.logs).not.toContain('finalized');
+
+  await stack.hub.delete(RUNTIME);
+  await until(async () => second.logs.includes('finalized sandbox.') && !(await stack.hub.get(RUNTIME)));
+});

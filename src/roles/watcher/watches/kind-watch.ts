@@ -49,6 +49,8 @@ export class KindWatch {
   watchedVersion = '0';
   /** The API version in which the hub serves the kind. */
   apiVersion: string;
+  /** Whether the kind's objects are in namespaces. It is unset until the hub has said so. */
+  namespaced?: boolean;
   /** Why the watch fails. A kind that is not installed has a problem and is live too, with no objects. */
   problem?: { reason: string; message: string };
   /** When the hub last answered, if only to say that it has no such kind. */
@@ -142,6 +144,7 @@ export class KindWatch {
     ]);
     signal.throwIfAborted();
     this.apiVersion = resource.apiVersion;
+    this.namespaced = resource.namespaced;
     if (this.announcer) this.announcer.source = { resource, whole: this.demand.whole, filters: this.demand.filters };
     if (this.live) this.#state = 'stale';
     this.#listed = new Set();
