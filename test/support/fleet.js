@@ -111,6 +111,8 @@ export function useFleet(stack, resources = [CONFIG_MAPS]) {
     joined = await joinAgent(stack, dialled, 'dialled');
     await stack.hub.delete(`${PROPAGATIONS}/rights`);
     fleet.roles.agent = await joined.start();
+    // Until the worker has seen that Propagation go, it would select the next member too.
+    await soon(async () => (await conditionOf(stack, 'dialled', 'Synced'))?.reason === 'NotSelected');
     await declareMember(stack, 'pushed', pushed.kubeconfig);
     fleet.members.push({ ...pushed, name: 'pushed' }, { ...dialled, name: 'dialled' });
     await fleet.is('Ready', { status: 'True' });

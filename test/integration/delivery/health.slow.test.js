@@ -5,7 +5,7 @@ import { CONFIG_MAPS, configMaps, CRDS, GIZMO, looseCrd, PROPAGATIONS, soon, use
 import { useStack } from '../../support/stack.js';
 import { conditionOf, declareMember, MEMBERS } from '../../support/tasks.js';
 
-const stack = useStack({ propagation: false, env: { CLUSTERBUS_LEASE: '3s', CLUSTERBUS_BACKOFF_MIN: '200ms' } });
+const stack = useStack({ propagation: false, env: { CLUSTERBUS_BACKOFF_MIN: '200ms' } });
 
 const DEPLOYMENT = { apiVersion: 'apps/v1', kind: 'Deployment' };
 const deployments = (home, name) => `/apis/apps/v1/namespaces/${home}/deployments/${name}`;
@@ -103,6 +103,7 @@ describe('ctx.send', () => {
   const WEB = deployments('default', 'web');
   const JOBS = '/apis/batch/v1/namespaces/default/jobs';
   const note = { ...CONFIG_MAPS, metadata: { namespace: 'default', name: 'note' } };
+  const start = (...args) => stack.role(args, { CLUSTERBUS_LEASE: '3s' });
   let member, api, proxy, worker, courier, parcel;
 
   const results = () =>
@@ -136,14 +137,14 @@ describe('ctx.send', () => {
   async function restartCourier(meanwhile) {
     await courier.kill();
     await meanwhile?.();
-    courier = stack.role(['courier']);
+    courier = start('courier');
   }
 
   beforeAll(async () => {
     member = await stack.startMember('direct');
     [api, proxy] = [member.api, await member.proxy()];
-    stack.role(['watcher']);
-    [worker, courier] = [stack.role(['worker', SENDER]), stack.role(['courier'])];
+    start('watcher');
+    [worker, courier] = [start('worker', SENDER), start('courier')];
     await declareMember(stack, 'direct', proxy.kubeconfig);
   });
 
@@ -171,8 +172,9 @@ describe('ctx.send', () => {
     await healthy();
     const [report, asked] = [await lastReport(), proxy.requests.length];
     for (const message of ['one', 'two']) await observe(api, WEB, 1, [{ type: 'Available', status: 'True', message }]);
-    await api.patch(`${WEB}/status`, { status: { replicas: 2 } });
-    await says('not all of its pods are available');
+    // Any other verdict would soon be followed by a diagnosis, which lists pods.
+    await api.patch(`${WEB}/status`, { status: { observedGeneration: 1 } });
+    await says('its controller has not acted');
     // One part, and the header.
     expect(await lastReport()).toBe(report + 2);
     expect(proxy.requests.slice(asked).filter(({ path }) => /deployments\/|pods|events/.test(path))).toEqual([]);
@@ -200,6 +202,7 @@ describe('ctx.send', () => {
     }
     await send(['bad', 'good', 'unseen', 'vanished'].map(job));
     await soon(() => expect(results().at(-1)?.health?.problems).toHaveLength(3));
+    await soon(() => proxy.watching().some(({ path }) => path === '/apis/batch/v1/jobs'));
     await end('good', ['SuccessCriteriaMet', 'Complete'], { completionTime: '2026-01-01T00:00:01Z' });
     await end('bad', ['FailureTarget', 'Failed']);
     await soon(() => expect(results().at(-1).health).toMatchObject({ failed: 1, progressing: 2 }));

@@ -197,6 +197,17 @@ describe("what the hub's servers filled in", () => {
     });
   });
 
+  // This has the first node port, so that no member has given the hub's random number to another Service.
+  test('a node port that is pinned at its present value is sent', async () => {
+    const service = (port) =>
+      object('Service', 'pinned', { spec: { type: 'NodePort', ports: [{ port: 80, ...port }] } });
+    await kubectlApply(service());
+    const [{ nodePort }] = (await stack.hub.get(pathOf(service()))).spec.ports;
+    await kubectlApply(service({ nodePort }));
+    await resend(service());
+    await arrives(service(), { spec: { ports: [{ nodePort }] } });
+  });
+
   test('a chosen address, volume or Secret is sent whatever its name, and an allocated one is not', async () => {
     const chosen = object('Service', 'chosen', { spec: { clusterIP: '10.96.0.50', ports: [{ port: 80 }] } });
     const open = object('Service', 'open', { spec: { type: 'NodePort', ports: [{ name: 'http', port: 80 }] } });
@@ -381,6 +392,8 @@ describe('immutable fields and refusals', () => {
     await propagate({ prune: 'Resources', pruneLimit: 0 });
     await resend(binding('team'));
     await replace(binding('team', 'edit'));
+    // A run between the deletion and the creation finds a hold too, which the next run ends.
+    await fails(/RoleBinding app.team: .*immutable/);
     await fleet.held('OverLimit', 1);
     await arrives(binding('team'), { roleRef: { name: 'view' } });
     await fleet.release();
@@ -429,16 +442,6 @@ describe('immutable fields and refusals', () => {
 });
 
 describe('edits that leave little evidence', () => {
-  test('a node port that is pinned at its present value is sent', async () => {
-    const service = (port) =>
-      object('Service', 'pinned', { spec: { type: 'NodePort', ports: [{ port: 80, ...port }] } });
-    await kubectlApply(service());
-    const [{ nodePort }] = (await stack.hub.get(pathOf(service()))).spec.ports;
-    await kubectlApply(service({ nodePort }));
-    await resend(service());
-    await arrives(service(), { spec: { ports: [{ nodePort }] } });
-  });
-
   test("saving the hub's object and writing it back chooses neither its replicas nor its address", async () => {
     const all = [deployment('saved'), object('Service', 'saved', { spec: { ports: [{ port: 80 }] } })];
     await kubectlApply(autoscaler('saved'), ...all);

@@ -13,7 +13,7 @@ import {
   useFleet,
 } from '../../../support/fleet.js';
 import { useStack } from '../../../support/stack.js';
-import { MEMBERS } from '../../../support/tasks.js';
+import { conditionOf, MEMBERS } from '../../../support/tasks.js';
 
 const stack = useStack({ propagation: false, env: { CLUSTERBUS_LEASE: '3s' } });
 const fleet = useFleet(stack);
@@ -164,12 +164,16 @@ test('G9: a deletion waits for a paused and an offline member, says so, and outl
   await fleet.add('abandoned', 'a');
   await fleet.propagate('abandoned', 'abandoned', DELETE);
   await soon(async () => (await stored('abandoned')).metadata.finalizers);
+  // A member that is still Ready, and has none of a Propagation's objects, is not waited for.
+  await soon(async () => (await conditionOf(stack, 'dialled', 'Ready')).status === 'False');
   await Promise.all(['two', 'abandoned'].map(drop));
   const waits = /^On default\/dialled and 1 other member.*not Ready.*clusterbus.io\/abandon=true/;
   for (const name of ['two', 'abandoned'])
     await reports(name, 'Synced', { status: 'False', reason: 'Deleting', message: expect.stringMatching(waits) });
-  const { removals } = (await stack.hub.get(`${MEMBERS}/pushed`)).status;
-  expect(removals).toContainEqual(expect.objectContaining({ propagation: 'two', message: 'the member is paused' }));
+  await soon(async () => {
+    const { removals } = (await stack.hub.get(`${MEMBERS}/pushed`)).status;
+    expect(removals).toContainEqual(expect.objectContaining({ propagation: 'two', message: 'the member is paused' }));
+  });
 
   await stack.hub.patch(`${PROPAGATIONS}/abandoned`, {
     metadata: { annotations: { 'clusterbus.io/abandon': 'true' } },

@@ -80,9 +80,9 @@ test('an agent that was down through 1,000 changes applies only the net change',
 });
 
 test.each([
-  ['killed', 'kill', 20_000],
-  ['stopped', 'stop', 2000],
-])('G4: of two agents one acts, and when it is %s the other goes on in order', async (name, end, timeout) => {
+  ['killed', 'kill'],
+  ['stopped', 'stop'],
+])('G4: of two agents one acts, and when it is %s the other goes on in order', async (name, end) => {
   await is('Ready', { status: 'True' });
   const before = await conditionOf(stack, 'edge', 'Ready');
   const api = await member.proxy();
@@ -91,6 +91,10 @@ test.each([
   const ids = Array.from({ length: 40 }, (_, step) => `${name}-${step}`);
   const answered = () => heard.results.map((each) => each?.id).filter((id) => ids.includes(id));
   let early;
+  let handedBack = false;
+  const beats = stack.nats.subscribe('_CLUSTERBUS.member.default.edge.agent', {
+    callback: (_, beat) => (handedBack ||= beat.json().turn === 'none'),
+  });
   const ended = new Promise((resolve) => {
     const callback = () => {
       early = api.requests.filter(({ method }) => method !== 'GET');
@@ -104,8 +108,11 @@ test.each([
   expect(early).toEqual([]);
   // So that one is left, however late the signal came.
   await publish(ids.at(-1));
-  await until(() => api.requests.some(({ path }) => path === `${NAMESPACES}/${name}`), { timeout });
+  await until(() => api.requests.some(({ path }) => path === `${NAMESPACES}/${name}`), { timeout: 20_000 });
   await answerTo(heard, ids.at(-1));
+  beats.unsubscribe();
+  // The other agent need not wait for a lease that was handed back.
+  expect(handedBack).toBe(end === 'stop');
   expect(answered().filter((id, index, all) => id !== all[index - 1])).toEqual(ids);
   expect((await held(name)).labels.id).toBe(ids.at(-1));
   expect(await conditionOf(stack, 'edge', 'Ready')).toEqual(before);
