@@ -108,6 +108,8 @@ describe('G17: with Halt', () => {
     await stack.emptyBus();
     fleet.start('worker');
     await until(async () => expect(await fleet.entry('canary', 'cart')).toMatchObject({ revision: 2 }));
+    // An entry also names a revision whose task is late.
+    await until(async () => (await app.versions())[0] === 'stuck-2');
     // The shorter timeout has passed, since it counts from the admission.
     await app.release('stuck-2', { timeout: '2s' });
     await app.shows({ phase: 'Halted', failed: 1, waiting: 2, failures: [{ cluster: 'default/canary' }] });

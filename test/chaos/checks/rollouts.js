@@ -26,6 +26,13 @@ function mayHaveLostPlace({ absences, restores }, { appliedAt }, { member, arriv
   );
 }
 
+/**
+ * Whether a member may have been admitted and then deleted before the other one got the revision. Its place was then
+ * free, but what it had been sent can still arrive.
+ */
+const mayHaveLeftPlaceTo = ({ absences }, { appliedAt }, member, other) =>
+  absences.some((each) => each.member === member && appliedAt <= each.from && each.from <= other.arrivedAt);
+
 /** Why a revision should not have reached a member when it did. `arrivals` are all of that revision's. */
 function* objectionsTo({ member, arrivedAt }, arrivals, applied, testbed) {
   const { waves } = ROLLOUTS[applied.name];
@@ -41,7 +48,8 @@ function* objectionsTo({ member, arrivedAt }, arrivals, applied, testbed) {
   if (approval && !(applied.approvedAt <= arrivedAt)) yield 'without an approval';
   const others = inWave(waves[index])
     .filter((each) => each.member !== member && each.arrivedAt <= arrivedAt && arrivedAt < each.healthyAt)
-    .filter((each) => !mayHaveLostPlace(testbed, applied, each, arrivedAt));
+    .filter((each) => !mayHaveLostPlace(testbed, applied, each, arrivedAt))
+    .filter((each) => !mayHaveLeftPlaceTo(testbed, applied, member, each));
   if (others.length >= maxConcurrent) yield `while it was not healthy on ${others.map((each) => each.member)}`;
 }
 

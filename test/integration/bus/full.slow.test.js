@@ -65,6 +65,7 @@ describe('the roles on a small bus', () => {
   });
 
   test('with tasks and answers at their limits, the cause is named, leases stay, and a member can be deleted', async () => {
+    const logged = new Map(roles.map((role) => [role, role.logs.length]));
     const answer = Buffer.alloc(MIB / 2);
     for (let count = 0; count < 150; count++) await nats.jetstream().publish(resultsOf('gone'), answer);
     expect((await flood(nats, tasksOf('gone'), [MIB - 1024])).refusal).toBe('maximum bytes exceeded');
@@ -86,7 +87,8 @@ describe('the roles on a small bus', () => {
     await until(async () => (await isGone('away')) && isGone('gone'));
     await arrives('third');
     await allReady();
-    for (const role of roles) expect(role.logs).not.toMatch(/lease ran out|no longer active|lost its members/);
+    for (const [role, from] of logged)
+      expect(role.logs.slice(from)).not.toMatch(/lease ran out|no longer active|lost its members/);
   });
 
   test('events that find no room wait, and none is dropped for them', async () => {

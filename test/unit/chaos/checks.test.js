@@ -28,12 +28,17 @@ describe('the check of waves', () => {
     ['member-2', 200],
     ['dialled', 400],
   ];
+  const reversed = [
+    ['dialled', 200],
+    ['member-2', 400],
+  ];
   const absent = (from, until) => ({ absences: [{ member: 'member-2', from, until }] });
   const restored = (backupAt) => ({ restores: [{ backupAt, at: 300 }] });
 
   test.each([
     ['each wave in its turn', 'halting', [canary, ['dialled', 400, 500], ['member-2', 600]], { approvedAt: 150 }],
     ['the place of a deleted member', 'reverting', two, absent(300, Infinity)],
+    ['a late arrival on a member that was deleted', 'reverting', reversed, absent(150, 300)],
     ['an admission that a restore lost', 'reverting', two, restored(150)],
   ])('accepts %s', (_, name, arrivals, evidence) => {
     expect(complaintsOf(verifyWaves, name, arrivals, evidence)).toEqual([]);
@@ -47,6 +52,8 @@ describe('the check of waves', () => {
     ['a short soak', 'reverting', [['dialled', 150, 180], canary], {}, /20 ms into the soak/],
     ['too many members at once', 'reverting', two, {}, /not healthy on member-2/],
     ['too many after an old deletion', 'reverting', two, absent(10, 50), /not healthy on member-2/],
+    ['a member that joins and takes no turn', 'reverting', reversed, absent(50, 300), /not healthy on dialled/],
+    ['a member that is deleted while it waits', 'reverting', reversed, absent(250, 300), /not healthy on dialled/],
     ['too many after a restore that kept the admission', 'reverting', two, restored(250), /not healthy on member-2/],
   ])('finds %s', (_, name, arrivals, evidence, complaint) => {
     expect(complaintsOf(verifyWaves, name, arrivals, evidence)).toEqual([expect.stringMatching(complaint)]);
