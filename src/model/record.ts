@@ -88,6 +88,8 @@ const singleSchema = z.object({
   failures: z.number(),
   /** Milliseconds from this record to the next run. */
   wait: z.number().optional(),
+  /** Set under a test's clock: when `wait` ends, in milliseconds since 1970, however late the record was stored. */
+  waitEnds: z.number().optional(),
   /**
    * Set if the run changed what it had listed, so that another is due at once. `count` is that one's place in a row of
    * such runs, and `changed` is a hash of the objects' names.

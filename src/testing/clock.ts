@@ -10,8 +10,8 @@ import type { Bus } from '../platform/nats/bus.js';
 
 /** How long a move waits for the runs that are under way. */
 const RUNS_TIMEOUT = 60_000;
-const LEASE = 5000;
-/** A timer counts from when its record was stored, a little after it was set. So one that is this close is due. */
+const LEASE = 15_000;
+/** A run reads its clock and notes its timer at slightly different instants. So a timer that is this close is due. */
 const DUE_WITHIN = 500;
 
 /**
@@ -85,10 +85,25 @@ async function shortenTimer(bus: Bus, { job, record, seq, time }: StoredRecord, 
   if (record?.wait === undefined) return true;
   const lease = await Lease.claim(bus, recordSubject(job), { after: seq, ttl: LEASE, body: encodeRecord(record) });
   if (!lease) return false;
-  const objects: RunRecord['objects'] = structuredClone(record.objects);
-  const now = Date.now();
+  return lease.release(encodeRecord(withShorterTimers(record, { storedAt: time, by, now: Date.now() })));
+}
+
+/**
+ * The record with its timers `by` milliseconds sooner. `wait` counts from when a record was stored, which on a busy
+ * machine is well after the timer was set. So the times that the run itself noted count first.
+ */
+export function withShorterTimers(
+  record: RunRecord,
+  { storedAt, by, now }: { storedAt: number; by: number; now: number },
+): RunRecord {
   const shifted = (due: number): number => (due - by > now + DUE_WITHIN ? due - by : now);
-  for (const each of Object.values(objects ?? {})) if (each.due !== undefined) each.due = shifted(each.due);
-  const wait = shifted(time + record.wait) - now;
-  return lease.release(encodeRecord({ ...record, wait, objects }));
+  const objects = structuredClone(record.objects);
+  let waitEnds = shifted(record.waitEnds ?? storedAt + (record.wait ?? 0));
+  for (const each of Object.values(objects ?? {})) {
+    if (each.due === undefined) continue;
+    each.due = shifted(each.due);
+    // After a batch's run has failed as a whole, only its backoff counts.
+    if (record.outcome === 'done') waitEnds = Math.min(waitEnds, each.due);
+  }
+  return { ...record, wait: waitEnds - now, waitEnds, objects };
 }

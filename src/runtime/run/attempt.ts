@@ -239,6 +239,7 @@ export class Attempt {
       began: this.lease.began,
       trigger: this.work.trigger,
       ...outcome,
+      waitEnds: settings.testClock === undefined || outcome.wait === undefined ? undefined : Date.now() + outcome.wait,
       followUp: 'returned' in result ? this.#tracker.followUp.request(this.work, this.#log) : undefined,
       dependencies: [...this.#tracker.dependencies(), ...(sent?.dependencies ?? [])],
       memory: run ? run.memory : previous?.memory,
