@@ -13,6 +13,7 @@ import { superviseServers } from '../../dev/processes/servers.js';
 import { startRoles } from '../../dev/processes/start-roles.js';
 import { findPrograms } from '../../dev/programs/programs.js';
 import { type DevFunctions, reloadOnSave } from '../../dev/reload.js';
+import { watchSaves } from '../../dev/saves.js';
 import { isFree } from '../../dev/servers/ports.js';
 import { openStack, type Stack } from '../../dev/stack.js';
 import { packBundles } from '../../install/pack/pack.js';
@@ -94,6 +95,8 @@ async function run(
     await applyAll(hub, input.objects, signal);
     await restarted;
     if (!flags.bare) {
+      // This comes first, so that a file that is saved as soon as its function runs is reloaded like any other.
+      const saves = await watchSaves(flags.once ? [] : input.files, signal);
       const clients = { hub, bus, stack, since: Date.now(), signal };
       await showEvents(bus, signal);
       const workers = await startRoles(clients, {
@@ -102,8 +105,7 @@ async function run(
         say,
         inBackground,
       });
-      const reloading = flags.once ? aborted(signal) : reloadOnSave(input, { hub, workers, signal, say });
-      inBackground(reloading.then(() => aborted(signal)).then(() => workers.ended()));
+      inBackground(reloadOnSave(input, saves, { hub, workers, signal, say }).then(() => workers.ended()));
       const check = () => pendingIn(clients, functionsOf(input.launchPlan));
       const pending = await converge(check, { timeout: input.timeout, stuck: STUCK_AFTER, signal });
       await showFleet(hub, signal);
