@@ -9,7 +9,7 @@ import { Kube } from '../../../dist/src/platform/kube/kube.js';
 import { applyAll, documentsIn } from '../../support/agents.js';
 import { accountWith, rightsOf } from '../../support/rights.js';
 import { useStack } from '../../support/stack.js';
-import { conditionOf, declareMember, MEMBERS, namespace, overhear, SECRETS } from '../../support/tasks.js';
+import { backlogOf, conditionOf, declareMember, MEMBERS, namespace, overhear, SECRETS } from '../../support/tasks.js';
 import { until } from '../../support/until.js';
 
 const ACCOUNT = 'clusterbus-courier';
@@ -122,6 +122,8 @@ test('a token from the released join keeps working, and --rotate replaces it und
 });
 
 test("neither a renewal, at its time or after a restart, nor a user's replacing the Secret, causes a gap", async () => {
+  // Synced is True too while the last test's last task is unanswered, and could yet turn late.
+  await until(async () => expect(await backlogOf(stack, 'edge')).toEqual([]));
   await shows('Synced', { status: 'True' });
   const gaps = await gapsDuring(async () => {
     const first = await stored();

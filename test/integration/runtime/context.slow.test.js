@@ -126,7 +126,9 @@ describe('no call does nothing in silence', () => {
   const ingress = async () => (await stack.get(Service, 'web')).status.loadBalancer.ingress;
 
   test('a status in ctx.patch warns, and ctx.patchStatus writes it', async () => {
-    await settled(service, widget('balancer', { service: 'web', wrongly: true }));
+    // The function does not watch Services, so this one must be there before its first run.
+    await stack.apply(service);
+    await settled(widget('balancer', { service: 'web', wrongly: true }));
     await stack.waitFor(() => logged('in a ctx.patch of Service: write it with ctx.patchStatus'));
     expect(await ingress()).toBeUndefined();
     await settled(widget('balancer', { service: 'web' }));
