@@ -84,10 +84,6 @@ function lineage(matches) {
 }
 
 test("one trace leads from an event through its run to the member's answer", async () => {
-  const heard = {};
-  const hear = (name, subject) => stack.nats.subscribe(subject, { callback: (_, message) => (heard[name] = message) });
-  hear('event', 'clusterbus.events.namespace._.traced.added');
-  hear('answer', 'clusterbus.results.default.edge');
   // A run that was already due would deliver the namespace too, under its own trace.
   await until(async () => (await conditionOf(stack, 'edge', 'Ready'))?.status === 'True');
   await until(async () => (await scrape(roles[0]))['clusterbus_stream_messages{stream="CLUSTERBUS_INVENTORY"}'] > 0);
@@ -98,6 +94,10 @@ test("one trace leads from an event through its run to the member's answer", asy
       ),
     ),
   );
+  const heard = {};
+  const hear = (name, subject) => stack.nats.subscribe(subject, { callback: (_, message) => (heard[name] = message) });
+  hear('event', 'clusterbus.events.namespace._.traced.added');
+  hear('answer', 'clusterbus.results.default.edge');
   await stack.nats.flush();
   await stack.hub.post('/api/v1/namespaces', namespace('traced'));
   await until(() => heard.event && heard.answer);

@@ -148,7 +148,10 @@ describe('the clusters', () => {
     await tab.says('.members', LISBON);
     await tab.tabTo(LISBON);
     await stack.hub.patch(`${MEMBERS}/${LISBON}`, { spec: { paused: true } });
-    await until(async () => expect(Object.keys(await tab.states()).slice(2)).toEqual([LISBON, EDGE, BERLIN]));
+    await until(async () => {
+      const states = await tab.states();
+      expect([states[LISBON], Object.keys(states).slice(2)]).toEqual(['paused', [LISBON, EDGE, BERLIN]]);
+    });
     await tab.page.keyboard.press('Enter');
     await tab.shows('dialog h2', [`MemberCluster default/${LISBON}`]);
     await tab.page.keyboard.press('Escape');

@@ -133,6 +133,8 @@ test('a held deletion shows in the row, in doctor, at the object and in the metr
   );
   expect(members[0].message).toContain('clusterbus release shops');
   await stack.hub.post(configMaps('shop'), { metadata: { name: 'prices' } });
+  // Until the member has answered, Synced may yet turn False, and the next test would leave it so.
+  await stands('cm/shop/prices', { pushed: 'delivered', away: 'excluded' });
   await becomes('ready');
 });
 

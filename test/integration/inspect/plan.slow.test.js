@@ -35,14 +35,17 @@ test('a plan shows what then happens, on a pushed and a dialled-in member, and w
 
   const version = async () => (await stack.hub.get(`${PROPAGATIONS}/shop`)).metadata.resourceVersion;
   const before = await version();
-  const { clusters } = JSON.parse((await plan(edited, ['-o', 'json'])).stdout);
   const common = { change: ['changed'], delete: ['old'], unchanged: 2, held: expect.stringContaining('was edited') };
   const lists = (each) =>
     Object.entries(each).map(([key, value]) => [key, Array.isArray(value) ? names(value) : value]);
-  expect(clusters.map((each) => Object.fromEntries(lists(each)))).toMatchObject([
-    { ...common, name: 'dialled', basis: 'report', create: ['new', 'theirs', 'inside', 'inside'], leftAlone: [] },
-    { ...common, name: 'pushed', basis: 'member', create: ['new', 'inside'], leftAlone: ['theirs', 'inside'] },
-  ]);
+  // The plan for the agent's member rests on its inventory report, which comes later than its answers.
+  await soon(async () => {
+    const { clusters } = JSON.parse((await plan(edited, ['-o', 'json'])).stdout);
+    expect(clusters.map((each) => Object.fromEntries(lists(each)))).toMatchObject([
+      { ...common, name: 'dialled', basis: 'report', create: ['new', 'theirs', 'inside', 'inside'], leftAlone: [] },
+      { ...common, name: 'pushed', basis: 'member', create: ['new', 'inside'], leftAlone: ['theirs', 'inside'] },
+    ]);
+  });
   const { stdout } = await plan(edited);
   expect(stdout).toContain('default/pushed: 2 to create, 1 to change, 1 to delete, 2 unchanged\n');
   expect(stdout).toContain('  - delete ConfigMap shop/old\n');

@@ -92,7 +92,12 @@ test("it waits for a user's function that sends from another kind, and fails whe
   await stack.hub.post(configMaps('default'), { metadata: { name: 'news' }, data: { tell: 'slow', of: 'heralded' } });
   await until(() => proxy.requests.some(isWriteOf('heralded')));
   const late = failure('herald on ConfigMap default/news: it has not answered');
-  expect(await wait('3s')).toMatchObject({ ...late, timedOut: true });
+  // The wait knows what is unanswered only once the runs that it asks for have ended.
+  const result = await until(async () => {
+    const ended = await wait('3s');
+    return !ended.unconfirmed.some(({ message }) => message.includes('it has not run yet')) && ended;
+  });
+  expect(result).toMatchObject({ ...late, timedOut: true });
   proxy.restore();
   expect(await wait()).toMatchObject(SUCCESS);
   expect(await member.api.get(`${NAMESPACES}/heralded`)).toBeDefined();

@@ -10,11 +10,20 @@ export async function makeAvailable(api, path) {
   await api.patch(`${path}/status`, { status: { observedGeneration: metadata.generation, ...counts } });
 }
 
-/** Completes a Job, and deletes it at once, as a `ttlSecondsAfterFinished` of 0 does. */
+/**
+ * Completes a Job, and deletes it at once, as a `ttlSecondsAfterFinished` of 0 does. An executor that has yet to begin
+ * its watch of Jobs learns the result only from the Event.
+ */
 export async function completeAndExpire(api, path) {
   const now = new Date().toISOString();
   const conditions = ['SuccessCriteriaMet', 'Complete'].map((type) => ({ type, status: 'True' }));
-  await api.patch(`${path}/status`, { status: { startTime: now, completionTime: now, succeeded: 1, conditions } });
+  const status = { startTime: now, completionTime: now, succeeded: 1, conditions };
+  const { namespace, name, uid } = (await api.patch(`${path}/status`, { status })).metadata;
+  await api.post(`/api/v1/namespaces/${namespace}/events`, {
+    metadata: { generateName: `${name}-` },
+    involvedObject: { apiVersion: 'batch/v1', kind: 'Job', namespace, name, uid },
+    reason: 'Completed',
+  });
   await api.delete(path, { propagationPolicy: 'Foreground' });
   await until(async () => !(await api.get(path)));
 }
