@@ -11,6 +11,7 @@ import { withRunDeadline } from '../run/deadline.js';
 import { DependencyTracker } from '../run/dependency-tracker.js';
 import { isLeaving } from '../run/lifecycle.js';
 import { fitsInMessage, outcomeOf, type RunResult } from '../run/outcome.js';
+import { traceToKeep } from '../run/run-telemetry.js';
 import type { RunScope } from '../run/scope.js';
 import { recordToTrust } from '../steps/step-cache.js';
 import { dueIn, isRequested } from './due.js';
@@ -135,7 +136,7 @@ export class BatchAttempt {
         ...(complete ? results.flatMap(([, { feeds }]) => feeds) : []),
       ],
       objects: Object.fromEntries(results.map(([name, { record }]) => [name, record])),
-      trace: work.trace,
+      trace: traceToKeep(work),
     };
   }
 }

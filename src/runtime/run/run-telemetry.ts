@@ -1,4 +1,4 @@
-import type { JobName, RunRecord } from '../../model/record.js';
+import { awaitsAnswers, type JobName, type RunRecord } from '../../model/record.js';
 import { fromNameTokens } from '../../model/subjects.js';
 import type { Work } from '../../model/work.js';
 import { type Span, telemetry } from '../../platform/telemetry/hooks.js';
@@ -36,3 +36,10 @@ export function observeRun(
   const failure = failed ? record.message : undefined;
   span?.end({ 'clusterbus.outcome': outcome }, aborted ? 'the run lost its lease' : failure);
 }
+
+/**
+ * The trace that a batch's next runs join when members answer or report. A timer has none, and comes before the answer
+ * of a member that is late, so it hands on the trace of the change that was sent.
+ */
+export const traceToKeep = ({ trace, record }: Pick<Work, 'trace' | 'record'>): string | undefined =>
+  trace ?? (awaitsAnswers(record) ? record?.trace : undefined);
