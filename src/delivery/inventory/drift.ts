@@ -59,7 +59,7 @@ export class Drift {
   readonly #unrecorded: KubeObject[] = [];
   /** The UIDs of Jobs that were deleted before they had finished. */
   readonly #interrupted = new WeakMap<InventoryEntry, string>();
-  readonly #findings = new WeakMap<InventoryEntry, { signature: string; count: number; next: number }>();
+  readonly #findings = new WeakMap<InventoryEntry, { uid?: string; signature: string; count: number; next: number }>();
 
   constructor(
     private readonly kube: Kube,
@@ -140,7 +140,10 @@ export class Drift {
       if (entry.gone) inventory.update(entry, { gone: undefined });
       return;
     }
-    const known = (entry.drift !== undefined || !entry.uid) && signature === this.#findings.get(entry)?.signature;
+    // A finding is about one object. It says nothing of the one that a repair has made since.
+    const last = this.#findings.get(entry);
+    const known =
+      signature === last?.signature && (!entry.uid || (entry.drift !== undefined && entry.uid === last.uid));
     if (known) return;
     // An executor may have died after it created the object and before it recorded the UID.
     const origin = object && !entry.uid ? originOf(object) : undefined;
@@ -158,7 +161,7 @@ export class Drift {
     const count = last && now < last.next + QUIET_PERIOD ? last.count + 1 : 1;
     const pause =
       count <= FINDINGS_WITHOUT_PAUSE ? 0 : Math.min(LONGEST_PAUSE, 500 * 2 ** (count - FINDINGS_WITHOUT_PAUSE));
-    this.#findings.set(entry, { signature, count, next: now + pause });
+    this.#findings.set(entry, { uid: entry.uid, signature, count, next: now + pause });
     return count;
   }
 
