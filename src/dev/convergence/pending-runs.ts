@@ -15,7 +15,7 @@ import type { KubeObject, NamespacedName } from '../../platform/kube/object.js';
 import { selects } from '../../platform/kube/selector.js';
 import { named } from '../../platform/text/phrases.js';
 import { toListing } from '../../runtime/context/shared-lists.js';
-import { passes } from '../../sdk/filter.js';
+import { clusterScopedFault, passes } from '../../sdk/filter.js';
 import type { DeclaredFunction } from '../processes/launch-plan.js';
 import type { Pending } from './converge.js';
 import type { Snapshot } from './snapshot.js';
@@ -110,6 +110,9 @@ export async function pendingRuns(
   hasGarbageCollector: boolean,
 ): Promise<Pending[]> {
   const { name, spec } = fn;
+  // The registration's `Watching` condition says the same, but the watcher may write it after the wait has ended.
+  if (spec.filter?.namespaces && (await snapshot.isClusterScoped(spec.on)))
+    return [{ what: name, why: clusterScopedFault(spec.on.kind), state: 'failing' }];
   const pending: Pending[] = [];
   const add = (kind: string, namespacedName: NamespacedName, reason: Reason | undefined): void => {
     if (reason) pending.push({ what: `${name} on ${named(kind, namespacedName)}`, ...reason });

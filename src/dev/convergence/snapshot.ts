@@ -36,6 +36,11 @@ export class Snapshot {
     return new Snapshot(hub, signal, state);
   }
 
+  /** False for a kind that the hub lacks. */
+  async isClusterScoped(kind: KindName): Promise<boolean> {
+    return (await this.hub.discovery.find(kind, { signal: this.signal }))?.namespaced === false;
+  }
+
   /** A kind that the hub lacks has no objects. */
   list<T extends KubeObject>({ apiVersion, kind }: KindName): Promise<T[]> {
     const key = `${apiVersion} ${kind}`;
