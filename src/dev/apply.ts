@@ -86,7 +86,7 @@ export async function applyAll(hub: Kube, given: MaybeExample[], signal: AbortSi
       if (!live) namespace = 'kube-public';
     }
     const metadata = { ...manifest.metadata, namespace };
-    await hub.apply({ ...manifest, metadata }, { manager: 'clusterbus-dev', strict: true, dryRun, signal });
+    await hub.apply({ ...manifest, metadata }, { manager: 'clusterbus-dev', dryRun, signal });
   };
 
   const added = new Set<Manifest>();

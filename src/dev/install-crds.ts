@@ -54,7 +54,7 @@ async function waitUntilServed(hub: Kube, crd: Manifest, signal?: AbortSignal): 
 export async function installCrds(hub: Kube, crds: readonly Manifest[], signal?: AbortSignal): Promise<void> {
   await Promise.all(
     crds.map(async (crd) => {
-      await hub.apply(crd, { manager: MANAGER, strict: true, signal });
+      await hub.apply(crd, { manager: MANAGER, signal });
       await waitUntilServed(hub, crd, signal);
     }),
   );

@@ -46,6 +46,8 @@ export interface WriteOptions extends Call {
   dryRun?: boolean;
 }
 
+type ApplyOptions = Omit<WriteOptions, 'strict'> & { manager: string };
+
 const PAGE_SIZE = 500;
 const partial = (as: string): string => `application/json;as=${as};g=meta.k8s.io;v=v1,application/json`;
 
@@ -181,11 +183,15 @@ export class Kube {
     return reportWrite(options, 'create', manifest, created);
   }
 
-  /** Forced server-side apply. Without `metadata.uid` it creates a missing object, even one just deleted. */
-  async apply<T extends KubeObject>(manifest: Reference, options: WriteOptions & { manager: string }): Promise<T> {
-    const query = { ...writeQuery(options), force: true };
+  /**
+   * Forced server-side apply. Without `metadata.uid` it creates a missing object, even one just deleted. It always
+   * refuses unknown fields.
+   */
+  async apply<T extends KubeObject>(manifest: Reference, options: ApplyOptions): Promise<T> {
+    // For an apply, validation only parses the body a second time to find repeated keys, which ours cannot have.
+    const query = { force: true, ...writeQuery(options), fieldValidation: 'Ignore' };
     const contentType = 'application/apply-patch+yaml';
-    const request = { ...options, query, contentType, body: manifest };
+    const request = { query, contentType, body: manifest, ...options };
     return reportWrite(options, 'apply', manifest, await this.#request<T>('PATCH', manifest, request, options.status));
   }
 
@@ -193,7 +199,7 @@ export class Kube {
   async patch<T extends KubeObject>(target: Reference, patch: object, options: WriteOptions = {}): Promise<T> {
     const contentType = Array.isArray(patch) ? 'application/json-patch+json' : 'application/merge-patch+json';
     const query = writeQuery(options);
-    const request = { ...options, query, contentType, body: patch };
+    const request = { query, contentType, body: patch, ...options };
     return reportWrite(options, 'patch', patch, await this.#request<T>('PATCH', target, request, options.status));
   }
 

@@ -190,7 +190,7 @@ export class Children {
   async #write(body: Reference, uid: string | undefined): Promise<{ child: KubeObject; before?: string }> {
     const { hub, call } = this.scope;
     const send = (precondition: object): Promise<KubeObject> =>
-      hub.apply({ ...body, metadata: { ...body.metadata, ...precondition } }, { ...call, strict: true });
+      hub.apply({ ...body, metadata: { ...body.metadata, ...precondition } }, call);
     // This makes the apply create-only: the server ignores a resource version on create, and else finds '1' outdated.
     const create = { resourceVersion: '1' };
     try {

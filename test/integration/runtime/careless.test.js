@@ -123,6 +123,12 @@ test('G10: a refused patch is reported by its cause, without the object', async 
   expect(worker.stderr).not.toContain(btoa('never-read-by-the-run'));
 });
 
+test('an apply with an unknown field is refused', async () => {
+  await act('misspelt', 'misspelt');
+  await ready('misspelt', { status: 'False', message: expect.stringContaining('.dta: field not declared in schema') });
+  expect(await child('misspelt')).toBeUndefined();
+});
+
 test('a flush that fails loses no status', async () => {
   await act('fix', 'fix');
   await ready('fix');
