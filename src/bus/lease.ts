@@ -20,6 +20,9 @@ const RENEWALS_PER_DURATION = 5;
 /** A long lease is renewed more often than that, so that most of it is left when an outage of the bus begins. */
 const MAX_RENEWAL_INTERVAL = 2000;
 
+/** One error serves all leases, since making one costs a stack trace. */
+const RELEASED = new Error('the lease was released');
+
 /** What a lease needs from the bus. */
 export type LeaseStore = Pick<Bus, 'publish' | 'last'>;
 
@@ -104,7 +107,7 @@ export class Lease {
    * the expiry timer fires too late.
    */
   readonly check = (): void => {
-    if (this.#remaining() <= 0) this.#end('the lease ran out');
+    if (this.#remaining() <= 0) this.#end(new Error('the lease ran out'));
     this.signal.throwIfAborted();
   };
 
@@ -117,13 +120,13 @@ export class Lease {
     this.#releasing = true;
     await this.#renewing;
     const released = await this.#writeUntilStored(body, 0);
-    this.#end('the lease was released');
+    this.#end(RELEASED);
     return released;
   }
 
   /** Stops renewing the lease, so that it runs out as if its holder had died. Does nothing once it has ended. */
   abandon(): void {
-    if (!this.signal.aborted) this.#end('the lease was abandoned');
+    if (!this.signal.aborted) this.#end(new Error('the lease was abandoned'));
   }
 
   #remaining(): number {
@@ -140,7 +143,7 @@ export class Lease {
     };
     this.#timers = [
       setTimeout(renew, Math.min(this.ttl / RENEWALS_PER_DURATION, MAX_RENEWAL_INTERVAL)),
-      setTimeout(() => this.#end('the lease ran out'), this.#remaining()),
+      setTimeout(() => this.#end(new Error('the lease ran out')), this.#remaining()),
     ];
   }
 
@@ -167,7 +170,7 @@ export class Lease {
     try {
       const last = await this.bus.last(STATE_STREAM, this.subject);
       if (last?.header(HOLDER) !== this.#holder) {
-        this.#end(`the lease was lost (${conflict})`);
+        this.#end(new Error(`the lease was lost (${conflict})`));
         return false;
       }
       const renewed = this.group !== undefined && last.seq > this.#revision;
@@ -191,8 +194,8 @@ export class Lease {
     this.#sinceConfirmed = this.#sinceSeen = sinceSent;
   }
 
-  #end(why: string): void {
+  #end(reason: Error): void {
     for (const timer of this.#timers) clearTimeout(timer);
-    this.#ended.abort(new Error(why));
+    this.#ended.abort(reason);
   }
 }

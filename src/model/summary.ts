@@ -61,11 +61,11 @@ export function summarize(object: KubeObject, whole: boolean): Summary {
   const hash = (part: unknown): string => (part === undefined ? '' : digest(part, 12));
   const readable = whole && kindId(object) !== 'Secret';
   const parts = {
-    ...(readable && { spec: hash(spec), status: hash(status) }),
     labels: hash(labels),
     annotations: hash(annotations),
     deletion: hash(deletionTimestamp),
     metadata: hash([finalizers, ownerReferences]),
+    ...(readable && { spec: hash(spec), status: hash(status) }),
   };
   const intent = readable
     ? digest([uid, generation, parts.spec, parts.labels, parts.annotations, parts.deletion, ownerReferences])

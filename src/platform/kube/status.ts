@@ -48,7 +48,7 @@ export async function writeStatus<T extends KubeObject>(
   kube: Kube,
   object: T,
   update: StatusFields,
-  options: WriteOptions & { generation?: number } = {},
+  options: Omit<WriteOptions, 'status' | 'strict'> & { generation?: number } = {},
 ): Promise<T | undefined> {
   // Without the status subresource this write itself raises the generation, so `observedGeneration` would never catch
   // up.
@@ -58,7 +58,7 @@ export async function writeStatus<T extends KubeObject>(
     const operations = difference(current, mergeStatus(current, update, generation));
     return operations.length > 0 ? operations : undefined;
   };
-  return guardedPatch(kube, object, plan, { ...options, status: true, strict: true });
+  return guardedPatch(kube, object, plan, { status: true, strict: true, ...options });
 }
 
 /** The JSON Patch that turns the object's status into `after`. */

@@ -14,8 +14,10 @@ function sorted(value: unknown): unknown {
   const item = value as Record<string, unknown> & { toJSON?: unknown };
   if (typeof item.toJSON === 'function') return sorted((item as { toJSON(): unknown }).toJSON());
   const keys = Object.keys(item);
-  if (keys.every((key, index) => typeof item[key] !== 'object' && (keys[index - 1] ?? '') <= key)) return item;
-  return Object.fromEntries(keys.sort().map((key) => [key, sorted(item[key])]));
+  const values = keys.map((key) => sorted(item[key]));
+  if (keys.every((key, index) => values[index] === item[key] && (keys[index - 1] ?? '') <= key)) return item;
+  const entries = keys.map((key, index) => [key, values[index]] as const);
+  return Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 /** A short hex SHA-256 of a JSON value. Key order does not matter. */

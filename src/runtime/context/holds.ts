@@ -48,8 +48,8 @@ export async function releaseHolds(
   tracker: DependencyTracker,
   heldObjects: Dependency[],
 ): Promise<void> {
-  const finalizer = holdFinalizer(scope.definition.name, owner);
   for (const entry of heldObjects) {
+    const finalizer = holdFinalizer(scope.definition.name, owner);
     const held = await fetchRecorded(scope, entry);
     const freed = held && (await removeFinalizers(scope.hub, held, (each) => each === finalizer, scope.call));
     if (freed && sameBesidesFinalizers(held, freed)) tracker.wrote(freed, held.metadata.resourceVersion);

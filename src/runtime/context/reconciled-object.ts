@@ -83,7 +83,7 @@ export class ReconciledObject {
     const update = this.#update();
     const count = this.#pending.length;
     this.#maybeOutdated = true;
-    const write = (): Promise<KubeObject | undefined> => writeStatus(hub, current, update, { ...call, generation });
+    const write = (): Promise<KubeObject | undefined> => writeStatus(hub, current, update, { generation, ...call });
     const written = await limitWrites(write, call.signal).catch((error: unknown) => {
       throw explainStatusRefusal(error, this.scope.definition, update, { hasStatus });
     });

@@ -34,7 +34,7 @@ export function withRunDeadline(
   const advice = "make it quicker, return requeue(), or raise the function's timeout";
   const timeoutMessage = (): string => `the run took over ${millis / 1000} s: ${blockedNote(blocked()) || advice}`;
   const deadline = { millis, timeoutMessage, lease, handBack };
-  return settle(withDeadline(deadline, (limits) => action({ ...limits, manager: managerOf(host) })));
+  return settle(withDeadline(deadline, (limits) => action({ manager: managerOf(host), ...limits })));
 }
 
 /**

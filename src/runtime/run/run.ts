@@ -66,7 +66,7 @@ export class Run {
     const reader = new Reader(scope, secrets, { tracker, lists: host.lists, listed, fresh });
     const reconciled = new ReconciledObject(scope);
     const children = new Children(scope, reader, tracker, host.registration.uid);
-    const sendScope = { ...scope, hubHistory: host.hubHistory, fleetSize: work.batch?.total };
+    const sendScope = { hubHistory: host.hubHistory, fleetSize: work.batch?.total, ...scope };
     const outbox = new Outbox(sendScope, previous?.deliveries, work.changes);
     const writer = new Writer(scope, reader, tracker, reconciled);
     const steps = new StepCache(tracker, previous?.steps, [host.registration.uid, host.version]);

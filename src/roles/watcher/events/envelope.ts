@@ -40,7 +40,7 @@ export function envelope(
   } satisfies Partial<HubEvent>;
 
   const fitting = (fields: object): string | undefined => {
-    const body = stringifyJson({ ...event, ...fields });
+    const body = stringifyJson(Object.assign({}, event, fields));
     return Buffer.byteLength(body) <= limit ? body : undefined;
   };
   return (

@@ -36,7 +36,7 @@ export class JobTable {
     let job = this.all.get(jobKey(name));
     if (!job) {
       const ownerKey = ownerKeyOf(name.fn, fromNameTokens(name.nameTokens));
-      job = { ...name, ownerKey, revision: 0, recordedAt: 0, recordState: 'current', work: IDLE };
+      job = { ownerKey, revision: 0, recordedAt: 0, recordState: 'current', work: IDLE, ...name };
       this.all.set(jobKey(name), job);
       this.byOwnerKey.add(ownerKey, job);
     }
