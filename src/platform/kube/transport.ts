@@ -25,6 +25,8 @@ export interface Call {
   checkLease?: () => void;
   /** `Kube` calls this after each write that succeeded. */
   wrote?: (write: Written) => void;
+  /** Given the milliseconds that a write took to succeed, unless that was at a member. Its answer waits for the result. */
+  afterWrite?: (millis: number) => Promise<void> | undefined;
   /** Replaces the server's refusal before anything else sees it. */
   censor?: (refusal: ApiError) => ApiError;
 }
@@ -85,11 +87,15 @@ export class Transport {
       protocol === 'http:'
         ? new http.Agent(pool)
         : new https.Agent({ ...pool, ...identity, ...expectName(servername), rejectUnauthorized: !insecure });
+    // Node names a pool after some thirty options, three times for each request. Only a plugin can make them differ.
+    if (!plugin) this.#agent.getName = () => this.server;
   }
 
   async request<T>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
+    const began = performance.now();
     const response = await this.open(method, path, options);
     const body = await this.#read(response, options.signal);
+    if (method !== 'GET' && !this.guard) await options.afterWrite?.(performance.now() - began);
     if (!response.headers['content-type']?.includes('json')) return body.toString() as T;
     return (body.length === 0 ? undefined : this.parse(body, options.onCost)) as T;
   }

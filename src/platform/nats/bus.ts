@@ -19,8 +19,8 @@ import type { BusSettings, Settings } from '../process/settings.js';
 import { BusCode } from './error-codes.js';
 import { Fullness } from './fullness.js';
 import { credsLogin } from './login.js';
+import { store } from './patches.js';
 import { Refusals } from './refusals.js';
-import './patches.js';
 
 /** An attempt to reconnect that comes this many milliseconds after the last one belongs to a new outage. */
 const NEW_OUTAGE_AFTER = 10_000;
@@ -129,8 +129,9 @@ export class Bus {
     const messageHeaders = headers();
     for (const [name, value] of Object.entries(options.headers ?? {})) messageHeaders.set(name, value);
     if (options.after !== undefined) messageHeaders.set('Nats-Expected-Last-Subject-Sequence', String(options.after));
+    if (options.id) messageHeaders.set('Nats-Msg-Id', options.id);
     try {
-      return (await this.js.publish(subject, data, { headers: messageHeaders, msgID: options.id })).seq;
+      return await store(this.js, subject, typeof data === 'string' ? Buffer.from(data) : data, messageHeaders);
     } catch (error) {
       if (!(error instanceof NatsError) || isConflict(error)) throw error;
       const full = this.fullness.explain(error, subject);

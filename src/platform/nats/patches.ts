@@ -9,18 +9,32 @@
 //   NodeTransport.startTLS        check the certificate against the right name
 //   NodeTransport.send            gather writes into one system call
 //   RequestOne.cancel             make no error for a request that was answered
+//   JetStreamClientImpl           not changed: `store` uses its connection, its timeout and its parser
 //   toJsMsg                       not changed, only imported
 import { isIP } from 'node:net';
-import { ErrorCode, NatsError } from 'nats';
+import { ErrorCode, type JetStreamClient, type MsgHdrs, NatsError, type PubAck } from 'nats';
+import type { JetStreamClientImpl } from 'nats/lib/jetstream/jsclient.js';
 import { RequestOne } from 'nats/lib/nats-base-client/request.js';
 import { NodeTransport } from 'nats/lib/src/node_transport.js';
-import { batchingDelay } from './batching.js';
+import { batchingDelay, nextBatch } from './batching.js';
 
 /**
  * Turns the reply to a hand-made pull request into a JetStream message. The work queue pulls by hand because the
  * client's `fetch` costs several times as much. No option makes `fetch` cheaper, and the package does not export this.
  */
 export { toJsMsg } from 'nats/lib/jetstream/jsmsg.js';
+
+/**
+ * For speed: does what `js.publish` does, and returns the sequence. That method is compiled to a generator which is made
+ * anew for each call, and which costs as much as the request.
+ */
+export async function store(js: JetStreamClient, subject: string, data: Uint8Array, headers: MsgHdrs): Promise<number> {
+  const client = js as JetStreamClientImpl;
+  const answer = await client.nc.request(subject, data, { timeout: client.timeout, headers });
+  const { stream, seq } = client.parseJsResponse(answer) as PubAck;
+  if (stream === '') throw NatsError.errorForCode(ErrorCode.JetStreamInvalidAck);
+  return seq;
+}
 
 const transport = NodeTransport.prototype;
 /* eslint-disable @typescript-eslint/unbound-method -- each is called on an instance */
@@ -98,8 +112,7 @@ transport.send = function (this: NodeTransport, frame: Uint8Array): void {
   if (socket?.writableCorked === 0) {
     socket.cork();
     const flush = (): void => socket.uncork();
-    const delay = batchingDelay();
-    if (delay > 0) setTimeout(flush, delay);
+    if (batchingDelay() > 0) void nextBatch().then(() => setImmediate(flush));
     else setImmediate(flush);
   }
   send.call(this, frame);

@@ -36,7 +36,7 @@ const AUDIT_INTERVAL = 1000;
 const LIMITS_INTERVAL = 60_000;
 const EXPIRY_INTERVAL = 3_600_000;
 /** During a burst, changes are collected for this many milliseconds and handled together. */
-const BURST_BATCH_DELAY = 20;
+const BURST_BATCH_DELAY = 50;
 /** Reading this many records would take the processor from the warm start, so that first runs alone for a while. */
 const LARGE_FLEET = 1000;
 const WARM_START_ONLY_TIME = 300;

@@ -7,6 +7,7 @@ import type { Driver } from '../../sdk/driver.js';
 import type { FunctionDefinition } from '../../sdk/function.js';
 import type { ObjectCache } from '../batch/object-cache.js';
 import type { SharedLists } from '../context/shared-lists.js';
+import type { Burst } from './burst.js';
 import type { DerivedRole } from './derived-role.js';
 import type { Registration } from './registration.js';
 
@@ -28,6 +29,7 @@ export interface Host extends LoadedFunction {
   lists: SharedLists;
   objects: ObjectCache;
   hubHistory: HubHistory;
+  burst: Burst;
   registration: Registration;
   /** Set for a user's function in a local stack. `hub` is then this role's. */
   derivedRole?: DerivedRole;

@@ -6,6 +6,7 @@ import type { Driver } from '../../sdk/driver.js';
 import { ObjectCache } from '../batch/object-cache.js';
 import { SharedLists } from '../context/shared-lists.js';
 import { redactForAllRuns } from '../run/secrets.js';
+import { Burst } from './burst.js';
 import { withConnections } from './connections.js';
 import { DerivedRole } from './derived-role.js';
 import type { Host, LoadedFunction } from './host.js';
@@ -49,6 +50,7 @@ export function hostFunctions(
         const shared = {
           lists: new SharedLists(),
           objects: new ObjectCache(hub, loaded.definition.on),
+          burst: new Burst(),
           hubHistory: new HubHistory(hub, loaded.definition.name),
         };
         return { ...loaded, settings, hub, bus, log, registration, derivedRole, drivers, ...shared };

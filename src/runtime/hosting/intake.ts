@@ -6,9 +6,9 @@ import { type Lane, LANES } from '../../model/work.js';
 import { abortable } from '../../platform/async/signals.js';
 import { backoff, sleep } from '../../platform/async/time.js';
 import { messageOf } from '../../platform/errors.js';
-import { allowBatching } from '../../platform/nats/batching.js';
 import { BatchAttempt } from '../batch/batch-attempt.js';
 import { Attempt } from '../run/attempt.js';
+import type { Burst } from './burst.js';
 import type { Host } from './host.js';
 import { Slots } from './slots.js';
 
@@ -54,8 +54,9 @@ async function takeFromLane(
         if (lane === 'fresh') slots.freshBacklog = offer.backlog;
         outdated = await isOutdated(host, offer, signal);
         while (!outdated && full()) await slots.change(signal);
+        const burst = lane === 'fresh' && offer.backlog ? host.burst : undefined;
         if (outdated || signal.aborted) offer.decline(outdated ? 50 : undefined);
-        else void slots.occupy(lane, batchAfter(accept(host, offer, handBack), lane === 'fresh' && offer.backlog));
+        else void slots.occupy(lane, timed(accept(host, offer, handBack), burst));
       }
       // Another replica may have taken the rest of the backlog.
       if (lane === 'fresh' && unfilled > 0) slots.freshBacklog = false;
@@ -69,14 +70,11 @@ async function takeFromLane(
   }
 }
 
-/**
- * During a burst, lets writes to the bus wait for up to 2% of this run's duration, so that they go out in batches.
- * A run waits for the bus three times, so that costs a slot 6% of its time at most.
- */
-async function batchAfter(run: Promise<void>, burst: boolean): Promise<void> {
+/** Times a run for `burst`, which is given only if more work was waiting. */
+async function timed(run: Promise<void>, burst: Burst | undefined): Promise<void> {
   const began = performance.now();
   await run;
-  if (burst) allowBatching(Math.min(10, (performance.now() - began) / 50), 100);
+  burst?.runEnded(performance.now() - began);
 }
 
 /** Whether this replica's code is outdated, so that it must leave the work to a replica with the registered code. */

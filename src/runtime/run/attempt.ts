@@ -71,7 +71,9 @@ export class Attempt {
     const started = performance.now();
     const { wrote } = this.#history;
     let acting: Promise<unknown> | undefined;
-    const act = (call: RunScope['call']): Promise<Outcome | undefined> => (acting = this.#act({ ...call, wrote }));
+    const { afterWrite } = this.host.burst;
+    const act = (call: RunScope['call']): Promise<Outcome | undefined> =>
+      (acting = this.#act({ wrote, afterWrite, ...call }));
     const result = await withRunDeadline(this.host, this.lease, handBack, act);
 
     try {
@@ -119,7 +121,7 @@ export class Attempt {
         if (this.#run) await reportFailure(this.#run, call, { reason, message: record.message ?? '', isNew });
       }).catch((error: unknown) => this.#log.debug(`cannot report the failure: ${messageOf(error)}`));
     } else {
-      this.#log.debug({ ...fields, outcome: record.outcome, reason: record.message }, 'ran');
+      this.#log.debug({ outcome: record.outcome, reason: record.message, ...fields }, 'ran');
     }
     const waits = record.outcome === 'requeued' || record.outcome === 'skipped';
     this.#history.close(record, waits ? this.#run?.waitingStep : this.#run?.step, this.lease.signal);
@@ -161,12 +163,12 @@ export class Attempt {
     if (object && object.metadata.uid !== this.#previous?.uid) this.#previous = undefined;
     // From here on a failure can be reported on the object.
     const inputs = { tracker: this.#tracker, secrets: this.#secrets, previous: this.#previous, work: this.work };
-    if (object) this.#run = new Run({ ...scope, object }, this.host, inputs);
+    if (object) this.#run = new Run({ object, ...scope }, this.host, inputs);
     const synced = object && (await syncFinalizer(scope, object));
     if (synced !== object) {
       object = synced;
       this.#read = { object };
-      this.#run = object && new Run({ ...scope, object }, this.host, inputs);
+      this.#run = object && new Run({ object, ...scope }, this.host, inputs);
     }
     if (this.#run) return reconcileOrFinalize(this.#run, this.#tracker, this.#previous?.message);
     await releaseHolds(scope, this.#namespacedName, this.#tracker, this.#tracker.withRole('held'));

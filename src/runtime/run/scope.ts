@@ -1,6 +1,7 @@
 import type { Write } from '../../bus/run-history.js';
 import type { Kube } from '../../platform/kube/kube.js';
 import type { KubeObject } from '../../platform/kube/object.js';
+import type { Call } from '../../platform/kube/transport.js';
 import type { Bus } from '../../platform/nats/bus.js';
 import type { Logger } from '../../platform/process/log.js';
 import type { Settings } from '../../platform/process/settings.js';
@@ -21,5 +22,10 @@ export interface RunScope {
   /** The object as it was when the run began. */
   readonly object: KubeObject;
   /** The options for each request. Before a write to the bus, call `checkLease`: it throws once the run must stop. */
-  readonly call: { signal: AbortSignal; checkLease: () => void; manager: string; wrote?: (write: Write) => void };
+  readonly call: Pick<Call, 'afterWrite'> & {
+    signal: AbortSignal;
+    checkLease: () => void;
+    manager: string;
+    wrote?: (write: Write) => void;
+  };
 }

@@ -10,7 +10,6 @@ import { token, toNameTokens } from '../../../model/subjects.js';
 import { steadySince, summarize, type Summary, versionOfSpecs } from '../../../model/summary.js';
 import { sameVersion, UNSERVED, type Version, versionOf, versionOfList } from '../../../model/version.js';
 import { childOf } from '../../../platform/async/signals.js';
-import { sleep } from '../../../platform/async/time.js';
 import { messageOf } from '../../../platform/errors.js';
 import { hasCode } from '../../../platform/kube/api-error.js';
 import { kindId, kindOfId } from '../../../platform/kube/kind-name.js';
@@ -18,7 +17,7 @@ import type { Change } from '../../../platform/kube/kube.js';
 import type { KubeObject } from '../../../platform/kube/object.js';
 import { runReflector } from '../../../platform/kube/reflector.js';
 import { selects } from '../../../platform/kube/selector.js';
-import { batchingDelay } from '../../../platform/nats/batching.js';
+import { batchingDelay, nextBatch } from '../../../platform/nats/batching.js';
 import { telemetry } from '../../../platform/telemetry/hooks.js';
 import type { Announcer } from '../events/announcer.js';
 import type { LeaderContext } from '../leader-context.js';
@@ -184,7 +183,7 @@ export class KindWatch {
       if (type !== 'BOOKMARK') this.#observe(type, object);
     }
     await this.announcer?.waitForCapacity();
-    if (caughtUp && batchingDelay() > 0) await sleep(batchingDelay());
+    if (caughtUp && batchingDelay() > 0) await nextBatch();
     this.#readyAt = performance.now();
   }
 
