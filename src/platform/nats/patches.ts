@@ -29,7 +29,7 @@ export { toJsMsg } from 'nats/lib/jetstream/jsmsg.js';
  * anew for each call, and which costs as much as the request.
  */
 export async function store(js: JetStreamClient, subject: string, data: Uint8Array, headers: MsgHdrs): Promise<number> {
-  const client = js as JetStreamClientImpl;
+  const client = js as JetStreamClient & Pick<JetStreamClientImpl, 'nc' | 'timeout' | 'parseJsResponse'>;
   const answer = await client.nc.request(subject, data, { timeout: client.timeout, headers });
   const { stream, seq } = client.parseJsResponse(answer) as PubAck;
   if (stream === '') throw NatsError.errorForCode(ErrorCode.JetStreamInvalidAck);

@@ -14,22 +14,25 @@ export class Burst {
   #until = 0;
   /** What a write takes when the hub has no queue. */
   #quickestWrite = Infinity;
-  /** The delay that the hub's queue allowed at the last write. */
-  #queueDelay = 0;
+  /** The delay that the hub's queue allowed at the last write, and until when that counts. */
+  #queue = { delay: 0, until: 0 };
 
   /** Call this when a run ends that began while more work was waiting. */
   runEnded(millis: number): void {
-    this.#until = performance.now() + LASTING;
-    allowBatching(Math.max(Math.min(millis * OF_A_RUN.share, OF_A_RUN.most), this.#queueDelay), LASTING);
+    const now = performance.now();
+    this.#until = now + LASTING;
+    const queueDelay = now < this.#queue.until ? this.#queue.delay : 0;
+    allowBatching(Math.max(Math.min(millis * OF_A_RUN.share, OF_A_RUN.most), queueDelay), LASTING);
   }
 
   /** Holds the answer to a write back until the next batch, if the write has had to queue for longer than that. */
   readonly afterWrite = (millis: number): Promise<void> | undefined => {
     this.#quickestWrite = Math.min(this.#quickestWrite, millis);
     const queued = millis - this.#quickestWrite;
-    const isOn = performance.now() < this.#until;
-    this.#queueDelay = isOn ? Math.min(queued * OF_THE_QUEUE.share, OF_THE_QUEUE.most) : 0;
+    const now = performance.now();
+    if (now >= this.#until) return undefined;
+    this.#queue = { delay: Math.min(queued * OF_THE_QUEUE.share, OF_THE_QUEUE.most), until: now + LASTING };
     const delay = batchingDelay();
-    return isOn && delay > 0 && queued > delay ? nextBatch() : undefined;
+    return delay > 0 && queued > delay ? nextBatch() : undefined;
   };
 }

@@ -64,3 +64,12 @@ test('the waiting ends with the backlog', () => {
   jest.advanceTimersByTime(100);
   expect([burst.afterWrite(65), batchingDelay()]).toEqual([undefined, 0]);
 });
+
+test('a backlog of runs that write nothing does not wait for a queue that was', () => {
+  congest();
+  for (let runs = 0; runs < 3; runs++) {
+    jest.advanceTimersByTime(50);
+    burst.runEnded(5);
+  }
+  expect(batchingDelay()).toBe(0);
+});

@@ -7,6 +7,7 @@ import { type LoggedFailure, retryForever } from '../../../platform/async/retry.
 import type { Resource } from '../../../platform/kube/discovery.js';
 import { kindId, type KindName } from '../../../platform/kube/kind-name.js';
 import type { KubeObject } from '../../../platform/kube/object.js';
+import { allowBatching } from '../../../platform/nats/batching.js';
 import type { Stored } from '../../../platform/nats/bus.js';
 import { replay } from '../../../platform/nats/follow.js';
 import { telemetry } from '../../../platform/telemetry/hooks.js';
@@ -18,6 +19,8 @@ import { envelope } from './envelope.js';
 
 const KEEP_DELETED = 7 * 86_400_000;
 const MAX_IN_FLIGHT = 256;
+/** A batch can take only one event of each object. So an object with more than this many waiting ends the batching. */
+const MAX_WAITING = 4;
 
 /** An object's last event. */
 interface Announced {
@@ -38,8 +41,8 @@ interface Announced {
 export class Announcer {
   readonly #token: string;
   readonly #last = new Map<string, Announced>();
-  /** Each object's newest publish, which waits for the one before it. */
-  readonly #tails = new Map<string, Promise<void>>();
+  /** Each object's newest publish, which waits for the one before it, and how many of its events are not stored yet. */
+  readonly #tails = new Map<string, { stored: Promise<void>; waiting: number }>();
   readonly #inFlight = new Set<Promise<void>>();
   readonly #lastFailure: LoggedFailure = {};
   #loaded?: Promise<void>;
@@ -186,16 +189,24 @@ export class Announcer {
     };
     const send = (): Promise<void> =>
       retryForever(attempt, { what: 'publish events', log, signal, lastFailure: this.#lastFailure });
-    const tail: Promise<void> = (this.#tails.get(nameTokens)?.then(send) ?? send())
+    this.#enqueue(nameTokens, send);
+    return traceparent;
+  }
+
+  #enqueue(nameTokens: string, send: () => Promise<void>): void {
+    const known = this.#tails.get(nameTokens);
+    const stored: Promise<void> = (known?.stored.then(send) ?? send())
       // The retries stop only when this watcher stops leading, and the next leader announces what is missing.
       .catch(() => undefined)
       .then(() => {
-        this.#inFlight.delete(tail);
-        if (this.#tails.get(nameTokens) === tail) this.#tails.delete(nameTokens);
+        this.#inFlight.delete(stored);
+        if (--tail.waiting === 0) this.#tails.delete(nameTokens);
       });
+    const tail = known ?? { stored, waiting: 0 };
+    tail.stored = stored;
+    if (++tail.waiting > MAX_WAITING) allowBatching(0, 0);
     this.#tails.set(nameTokens, tail);
-    this.#inFlight.add(tail);
-    return traceparent;
+    this.#inFlight.add(stored);
   }
 }
 
