@@ -121,7 +121,7 @@ export class Attempt {
         if (this.#run) await reportFailure(this.#run, call, { reason, message: record.message ?? '', isNew });
       }).catch((error: unknown) => this.#log.debug(`cannot report the failure: ${messageOf(error)}`));
     } else {
-      this.#log.debug({ outcome: record.outcome, reason: record.message, ...fields }, 'ran');
+      this.#log.debug({ ...fields, outcome: record.outcome, reason: record.message }, 'ran');
     }
     const waits = record.outcome === 'requeued' || record.outcome === 'skipped';
     this.#history.close(record, waits ? this.#run?.waitingStep : this.#run?.step, this.lease.signal);
